@@ -1,0 +1,90 @@
+// Package change decides what is under review: two revisions, the files that
+// differ between them, and which of those are left out.
+package change
+
+import (
+	"io"
+
+	"review/internal/diff"
+	"review/internal/tree"
+)
+
+// Options say what to compare. The zero value is the working tree against its
+// merge base with the default branch.
+type Options struct {
+	// Dir is any folder of the repository; "" is the current one.
+	Dir string
+	// Base is the ref whose merge base with the head is compared.
+	Base string
+	// Head is a ref or branch to read from git objects in place of the working tree.
+	Head   string
+	Staged bool
+	// Patch, if set, is a unified diff to review in place of a git range.
+	Patch io.Reader
+	// Fetch lists refspecs or commits to fetch from the remote if Base or Head
+	// is missing here, as a pull request's are in a shallow checkout.
+	Fetch []string
+}
+
+// A Change is two revisions and their difference.
+type Change struct {
+	// Root is the top folder of the checkout.
+	Root       string
+	Base, Head Revision
+	// BaseTip is the tip of the base ref, where trusted policy is read; Base is
+	// its merge base with Head. With a patch it is the checkout.
+	BaseTip Revision
+	// Checkout is the files on disk, untracked ones included, for policy that
+	// isn't committed yet. It is never shown to a model.
+	Checkout tree.Tree
+	// Files is every changed file, excluded ones too, sorted by path.
+	Files []File
+	// Messages are the commit messages of the range, oldest first.
+	Messages []string
+	// Notes is what the report should say about the scope.
+	Notes []string
+}
+
+// A Revision is one side of a change.
+type Revision struct {
+	// Name is the full commit hash, or Worktree, Index or Patch.
+	Name string
+	Tree tree.Tree
+}
+
+// The names of revisions that are not commits.
+const (
+	Worktree = "worktree"
+	Index    = "index"
+	Patch    = "patch"
+)
+
+// A File is a changed file and whether it is reviewed.
+type File struct {
+	diff.File
+	// Excluded is the reason that no model reads this file; empty if one does.
+	Excluded string
+	// HunksOnly marks a file of a patch that the working tree doesn't match: the
+	// trees don't hold it, and its hunks are all there is.
+	HunksOnly bool
+}
+
+// Included returns the files that aren't excluded.
+func (c *Change) Included() []*File {
+	var files []*File
+	for i := range c.Files {
+		if c.Files[i].Excluded == "" {
+			files = append(files, &c.Files[i])
+		}
+	}
+	return files
+}
+
+// Paths returns the paths of files.
+func Paths(files []*File) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths
+}

@@ -1,0 +1,119 @@
+// Package finding is the vocabulary that every stage shares: what a finding
+// is, how sure and how serious it can be, and how it is recognised again.
+package finding
+
+// A Finding is one claimed defect.
+type Finding struct {
+	// ID is the Identity hash, with a "-N" suffix when a line has several findings.
+	ID   string `json:"id"`
+	File string `json:"file"`
+	// Line and EndLine count in the head revision. For a finding about removed
+	// code they point at where that code stood; in a deleted file, at BaseLine.
+	Line    int `json:"line"`
+	EndLine int `json:"end_line"`
+	// BaseLine is set only when Quote is a removed line, and counts in the base.
+	BaseLine     int      `json:"base_line,omitempty"`
+	Quote        string   `json:"quote"`
+	Title        string   `json:"title"`
+	WhyItMatters string   `json:"why_it_matters"`
+	Evidence     Evidence `json:"evidence"`
+	Category     Category `json:"category"`
+	// Rule is the lint rule or built-in check that covers the same thing.
+	Rule string `json:"rule"`
+	// Standard is the project rule that is broken, quoted.
+	Standard             string   `json:"standard"`
+	Severity             Severity `json:"severity"`
+	Confidence           Anchor   `json:"confidence"`
+	PreExisting          bool     `json:"pre_existing"`
+	AutofixClass         Class    `json:"autofix_class"`
+	Owner                Owner    `json:"owner"`
+	RequiresVerification bool     `json:"requires_verification"`
+	SuggestedFix         string   `json:"suggested_fix"`
+	Edits                []Edit   `json:"edits"`
+	Reviewers            []string `json:"reviewers"`
+	Blocking             bool     `json:"blocking"`
+	// Excerpt is set by grounding, so that a report can be shown without the repository.
+	Excerpt Excerpt `json:"excerpt,omitzero"`
+}
+
+// Evidence is how a reviewer traced a finding.
+type Evidence struct {
+	CodePath        string `json:"code_path"`
+	FailureScenario string `json:"failure_scenario"`
+}
+
+// An Edit replaces the single occurrence of Old in File with New.
+type Edit struct {
+	File string `json:"file"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+// An Excerpt is the source around a finding, secrets masked. It comes from the
+// base when the finding has a BaseLine, and from the head otherwise.
+type Excerpt struct {
+	StartLine int      `json:"start_line"`
+	Lines     []string `json:"lines"`
+}
+
+// Blocks reports whether f, standing in a report's findings, stops a merge.
+func (f Finding) Blocks(threshold Severity) bool {
+	return f.AutofixClass != Advisory && f.Severity.AtLeast(threshold)
+}
+
+// Origin is the kind of source that a candidate came from.
+type Origin int
+
+// The origins.
+const (
+	// FromReviewer is a persona's finding, or one imported as verdict JSON.
+	FromReviewer Origin = iota
+	// FromLinter is a SARIF or rdjsonl import.
+	FromLinter
+	// FromHeuristic is a built-in check that may be wrong: it blocks only once validated.
+	FromHeuristic
+	// FromProof is a built-in check that can't be wrong: it skips validation.
+	FromProof
+)
+
+// ChecksReviewer is the reviewer name of the built-in checks.
+const ChecksReviewer = "checks"
+
+// A Candidate is a finding on its way through the gate.
+type Candidate struct {
+	Finding
+	Origin Origin
+	// Invalid says why the source's values could not be read into a Finding.
+	Invalid string
+}
+
+// Stage names the step that removed a finding.
+type Stage string
+
+// The stages, in the order that a finding meets them.
+const (
+	StageSchema     Stage = "schema"
+	StageGrounding  Stage = "grounding"
+	StageLintIgnore Stage = "lint-ignore"
+	StageDismissed  Stage = "dismissed"
+	StagePolicy     Stage = "policy"
+	StageConfidence Stage = "confidence"
+	StageValidator  Stage = "validator"
+	StageMetaReview Stage = "meta-review"
+)
+
+// Dropped is a removed finding, with where and why.
+type Dropped struct {
+	Finding Finding `json:"finding"`
+	Stage   Stage   `json:"stage"`
+	Reason  string  `json:"reason"`
+}
+
+// A Dismissal is a person's decision that a finding should not stand.
+type Dismissal struct {
+	// Finding needs its ID, Title and WhyItMatters, which are what Same compares.
+	Finding Finding
+	// By is the person's login, where one is known.
+	By     string
+	Reason string
+}

@@ -1,0 +1,27 @@
+package finding
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// Identity hashes what survives a re-run, a rewording and a rebase: the file,
+// the enclosing symbol and the whole source line, white space aside.
+func Identity(file, symbol, sourceLine string) string {
+	line := strings.Join(strings.Fields(sourceLine), "")
+	sum := sha256.Sum256([]byte(file + "\x00" + symbol + "\x00" + line))
+	return hex.EncodeToString(sum[:4])
+}
+
+// Hash is the ID without its suffix.
+func (f Finding) Hash() string {
+	hash, _, _ := strings.Cut(f.ID, "-")
+	return hash
+}
+
+// Same reports whether findings of two runs are one: the same code and the
+// same defect. Suffixes play no part, since they depend on a finding's neighbours.
+func Same(a, b Finding) bool {
+	return a.Hash() == b.Hash() && SameDefect(a, b)
+}

@@ -1,0 +1,50 @@
+// Package text holds the few string operations that several packages need to agree on.
+package text
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode turns a file's bytes into text, as UTF-8 unless a byte order mark says UTF-16.
+func Decode(data []byte) string {
+	// Both decoders replace what they can't read, so neither fails.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return string(decoded)
+}
+
+// Lines splits s into lines without their endings, LF or CRLF.
+func Lines(s string) []string {
+	lines := make([]string, 0, strings.Count(s, "\n")+1)
+	for line := range strings.Lines(s) {
+		lines = append(lines, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+	}
+	return lines
+}
+
+// Clip shortens s to at most limit characters, marking the cut.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	seen, cut := 0, 0
+	for i := range s {
+		if seen++; seen == limit {
+			cut = i
+		} else if seen > limit {
+			return s[:cut] + "…"
+		}
+	}
+	return s
+}
+
+// Count writes a number with its regular noun: "1 file", "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
