@@ -1,7 +1,11 @@
 // Package diff reads unified diffs into files, hunks and numbered lines.
 package diff
 
-import "iter"
+import (
+	"iter"
+	"sort"
+	"strings"
+)
 
 // Status is what a change did to a file.
 type Status string
@@ -56,9 +60,20 @@ const (
 	Remove  Kind = '-'
 )
 
+// Ending is how a line ends.
+type Ending byte
+
+// The endings. Only a file's last line can be Unterminated.
+const (
+	LF Ending = iota
+	CRLF
+	Unterminated
+)
+
 // A Line is one line of a hunk.
 type Line struct {
-	Kind Kind
+	Kind   Kind
+	Ending Ending
 	// Old and New are its numbers at base and head, 0 on a side that lacks it.
 	Old, New int
 	// Text has neither the marker nor the line ending (LF or CRLF).
@@ -95,4 +110,76 @@ func (f *File) HunkAt(headLine int) (Hunk, bool) {
 		}
 	}
 	return Hunk{}, false
+}
+
+// HeadLine is where a line of the base stands at head. For a removed line it
+// is where that line stood: the first line after the context above it, or the
+// last line above it if the hunk shows nothing further. It is at least 1.
+func (f *File) HeadLine(baseLine int) int {
+	i := sort.Search(len(f.Hunks), func(i int) bool { return f.Hunks[i].oldFirst() > baseLine }) - 1
+	if i < 0 {
+		return max(baseLine, 1)
+	}
+	hunk := f.Hunks[i]
+	next, end := hunk.newFirst(), hunk.newFirst()+hunk.NewLines
+	for _, line := range hunk.Lines {
+		if line.Old == baseLine {
+			return max(min(next, end-1), 1)
+		}
+		if line.Kind != Remove {
+			next++
+		}
+	}
+	return max(baseLine-(hunk.oldFirst()+hunk.OldLines)+end, 1)
+}
+
+// oldFirst is the first base line at or after the hunk's start. The header of
+// an empty side names the line before it instead.
+func (h Hunk) oldFirst() int {
+	if h.OldLines == 0 {
+		return h.OldStart + 1
+	}
+	return h.OldStart
+}
+
+// newFirst is oldFirst for the head.
+func (h Hunk) newFirst() int {
+	if h.NewLines == 0 {
+		return h.NewStart + 1
+	}
+	return h.NewStart
+}
+
+// newHunk numbers lines, whose sides begin at oldFirst and newFirst.
+func newHunk(oldFirst, newFirst int, lines []Line) Hunk {
+	hunk := Hunk{OldStart: oldFirst, NewStart: newFirst, Lines: lines}
+	for i := range lines {
+		lines[i].Old, lines[i].New = 0, 0
+		if lines[i].Kind != Add {
+			lines[i].Old = oldFirst + hunk.OldLines
+			hunk.OldLines++
+		}
+		if lines[i].Kind != Remove {
+			lines[i].New = newFirst + hunk.NewLines
+			hunk.NewLines++
+		}
+	}
+	if hunk.OldLines == 0 {
+		hunk.OldStart--
+	}
+	if hunk.NewLines == 0 {
+		hunk.NewStart--
+	}
+	return hunk
+}
+
+// newLine splits raw into text and ending.
+func newLine(kind Kind, raw string) Line {
+	if text, ok := strings.CutSuffix(raw, "\r\n"); ok {
+		return Line{Kind: kind, Text: text, Ending: CRLF}
+	}
+	if text, ok := strings.CutSuffix(raw, "\n"); ok {
+		return Line{Kind: kind, Text: text}
+	}
+	return Line{Kind: kind, Text: raw, Ending: Unterminated}
 }

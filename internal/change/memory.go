@@ -1,0 +1,43 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"review/internal/diff"
+	"review/internal/tree"
+)
+
+// FromFiles is the change between two trees in memory, with nothing excluded
+// and no renames detected. The base is also the BaseTip, and the head the Checkout.
+func FromFiles(base, head tree.Map) *Change {
+	c := &Change{
+		Base:     Revision{Name: strings.Repeat("b", 40), Tree: base},
+		Head:     Revision{Name: Worktree, Tree: head},
+		Checkout: head,
+	}
+	c.BaseTip = c.Base
+	for path, after := range head {
+		before, existed := base[path]
+		file := diff.File{Path: path, Status: diff.Added, NewMode: diff.Regular}
+		if existed {
+			file.Status, file.OldPath, file.OldMode = diff.Modified, path, diff.Regular
+		}
+		if !existed || before != after {
+			file.Hunks = diff.Between(before, after)
+			c.Files = append(c.Files, File{File: file})
+		}
+	}
+	for path, before := range base {
+		if _, kept := head[path]; !kept {
+			file := diff.File{Path: path, OldPath: path, Status: diff.Deleted, OldMode: diff.Regular, Hunks: diff.Between(before, "")}
+			c.Files = append(c.Files, File{File: file})
+		}
+	}
+	c.sort()
+	return c
+}
+
+func (c *Change) sort() {
+	slices.SortStableFunc(c.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}

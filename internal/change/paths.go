@@ -1,0 +1,96 @@
+package change
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// IsLockFile reports whether a package manager writes this file to pin versions.
+func IsLockFile(file string) bool {
+	name := path.Base(file)
+	switch name {
+	case "go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml",
+		"bun.lock", "bun.lockb", "deno.lock", "Cargo.lock", "Gemfile.lock", "gems.locked", "composer.lock",
+		"poetry.lock", "Pipfile.lock", "pdm.lock", "uv.lock", "pylock.toml", "pixi.lock", "conda-lock.yml",
+		"Podfile.lock", "Package.resolved", "Cartfile.resolved", "pubspec.lock", "mix.lock", "rebar.lock",
+		"flake.lock", "packages.lock.json", "paket.lock", "Gopkg.lock", "glide.lock", "conan.lock",
+		".terraform.lock.hcl", "Chart.lock", "MODULE.bazel.lock", "renv.lock", "stack.yaml.lock", "cabal.project.freeze":
+		return true
+	}
+	return hasSuffix(name, "gradle.lockfile", ".gemfile.lock")
+}
+
+// IsTest reports whether a file is a test, or lies in a folder of tests.
+func IsTest(file string) bool {
+	name := path.Base(file)
+	ext := path.Ext(name)
+	stem := strings.TrimSuffix(name, ext)
+	switch ext {
+	case ".java", ".kt", ".scala", ".groovy", ".cs", ".swift", ".php":
+		if hasSuffix(stem, "Test", "Tests", "TestCase") {
+			return true
+		}
+	case ".py":
+		if stem == "conftest" || stem == "tests" {
+			return true
+		}
+	}
+	if isSource(file) && (strings.HasPrefix(stem, "test_") || hasSuffix(stem, "_test", "_tests", "_unittest", "_spec", ".test", ".spec", ".cy", ".e2e")) {
+		return true
+	}
+	return inFolder(file, "test", "tests", "__tests__", "e2e", "androidtest") || (inFolder(file, "spec") && isSource(file))
+}
+
+// IsTestData reports whether a file is a fixture or snapshot, which may be
+// broken or hold made-up secrets on purpose.
+func IsTestData(file string) bool {
+	return inFolder(file, "testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__", "test-fixtures",
+		"__snapshots__", "__mocks__", "cassettes", "golden") ||
+		hasSuffix(file, ".golden", ".snap", ".txtar") ||
+		(IsTest(file) && !isSource(file))
+}
+
+// IsDoc reports whether a file is prose. Code in a docs folder is not.
+func IsDoc(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	ext := path.Ext(name)
+	switch ext {
+	case ".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".rdoc", ".textile", ".org":
+		return true
+	case "", ".txt":
+		// Most .txt files at large are build input: requirements.txt, CMakeLists.txt.
+		stem, _, _ := strings.Cut(strings.TrimSuffix(name, ext), "-")
+		return slices.Contains([]string{"readme", "license", "licence", "copying", "notice", "authors", "contributors", "changelog", "changes", "history", "news"}, stem) ||
+			(ext == ".txt" && inFolder(file, "doc", "docs") && !strings.Contains(name, "requirements") && name != "cmakelists.txt")
+	}
+	return false
+}
+
+// isSource reports whether a file's name says that it is a program or drives one.
+func isSource(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	switch path.Ext(name) {
+	case ".go", ".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro",
+		".java", ".kt", ".kts", ".scala", ".groovy", ".gradle", ".clj", ".rb", ".rake", ".erb", ".rs", ".php",
+		".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".m", ".mm", ".swift", ".cs", ".fs", ".vb",
+		".dart", ".ex", ".exs", ".erl", ".hs", ".ml", ".lua", ".pl", ".pm", ".r", ".jl", ".zig", ".nim", ".sol",
+		".sh", ".bash", ".zsh", ".fish", ".bats", ".ps1", ".psm1", ".bat", ".cmd", ".sql", ".tf", ".nix", ".mk", ".cmake", ".bzl":
+		return true
+	}
+	return slices.Contains([]string{"makefile", "dockerfile", "jenkinsfile", "rakefile", "gemfile"}, name)
+}
+
+// inFolder reports whether any folder above a file has one of the names, given in lower case.
+func inFolder(file string, names ...string) bool {
+	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(file)), "/") {
+		if slices.Contains(names, folder) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasSuffix(s string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
+}
