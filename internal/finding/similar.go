@@ -1,8 +1,92 @@
 package finding
 
-import "strings"
+import "math"
+
+// The thresholds of the text test. docs/gate.md says how they were chosen.
+const (
+	// titleWeight is how much more a word counts in the title than in the body.
+	titleWeight = 1.5
+	// alikeOverall is the least cosine between two whole descriptions.
+	alikeOverall = 0.45
+	// echoed is the least share of one title that the other finding must use
+	// too. It keeps a boilerplate body from joining unrelated titles.
+	echoed = 0.4
+	// alikeTitles is the cosine between two titles that settles it whatever the bodies say.
+	alikeTitles = 0.7
+	// contained is the share of a finding with no body that the other must use.
+	contained = 0.7
+)
 
 // SameDefect reports whether two findings describe one defect, by their words alone.
 func SameDefect(a, b Finding) bool {
-	return strings.EqualFold(a.Title, b.Title)
+	return WordingOf(a).Likeness(WordingOf(b)) > 0
+}
+
+// A Wording is a finding's title and consequence, prepared for many comparisons.
+type Wording struct {
+	// title holds the terms of the title, and all those of title and body.
+	title, all termSet
+	// names are the identifiers, quoted words and numbers of the title.
+	names termSet
+	// raw is the title, for one that has no terms at all.
+	raw string
+}
+
+// WordingOf prepares f for Likeness.
+func WordingOf(f Finding) *Wording {
+	return &Wording{
+		title: termsOf(f.Title),
+		all:   termsOf(f.Title, f.WhyItMatters),
+		names: namesOf(f.Title),
+		raw:   f.Title,
+	}
+}
+
+// Likeness is 0 for descriptions of different defects. For the same defect it
+// is their cosine similarity, above 0 and at most 1. It is symmetric.
+func (w *Wording) Likeness(other *Wording) float64 {
+	if len(w.title) == 0 || len(other.title) == 0 {
+		if w.raw == other.raw {
+			return 1
+		}
+		return 0
+	}
+	// "`os` is unused" and "`sys` is unused" share every word but the one that matters.
+	if w.namesWhatIsNotIn(other) && other.namesWhatIsNotIn(w) {
+		return 0
+	}
+	overall := w.dot(other) / math.Sqrt(w.dot(w)*other.dot(other))
+	titles := float64(w.title.shared(other.title)) / math.Sqrt(float64(len(w.title)*len(other.title)))
+	switch {
+	case titles >= alikeTitles,
+		overall >= alikeOverall && max(w.echoIn(other), other.echoIn(w)) >= echoed,
+		w.summarises(other), other.summarises(w):
+		return overall
+	}
+	return 0
+}
+
+func (w *Wording) namesWhatIsNotIn(other *Wording) bool {
+	return w.names.shared(other.all) < len(w.names)
+}
+
+// echoIn is the share of w's title that other uses anywhere.
+func (w *Wording) echoIn(other *Wording) float64 {
+	return float64(w.title.shared(other.all)) / float64(len(w.title))
+}
+
+// summarises reports whether w is a bare title that other says at length. A
+// cosine misses that, because the lengths differ so much.
+func (w *Wording) summarises(other *Wording) bool {
+	return len(w.all) == len(w.title) && w.title.shared(other.title) >= 2 && w.echoIn(other) >= contained
+}
+
+// dot is the product of two term vectors in which a title's term has
+// titleWeight and any other 1. It is built from counts, so that no order of
+// summing can change it.
+func (w *Wording) dot(other *Wording) float64 {
+	const extra = titleWeight - 1
+	return float64(w.all.shared(other.all)) +
+		extra*float64(w.title.shared(other.all)+other.title.shared(w.all)) +
+		extra*extra*float64(w.title.shared(other.title))
 }
