@@ -1,0 +1,103 @@
+package gate
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"review/internal/diff"
+	"review/internal/finding"
+)
+
+// capUnexplained lowers a reviewer's P0 or P1 that doesn't say how anything fails.
+func (r *run) capUnexplained() {
+	for _, it := range r.live {
+		if it.Origin == finding.FromReviewer && it.Severity.AtLeast(finding.P1) && blank(it.Evidence.FailureScenario) {
+			it.Severity = finding.P2
+		}
+	}
+}
+
+// setAsidePreExisting takes a reviewer's word for what is old. The built-in
+// checks look only at what the change adds. A linter reads whole files and
+// knows nothing of the change, so for its findings the diff decides.
+func (r *run) setAsidePreExisting() {
+	r.move(&r.preExisting, func(it *item) bool {
+		switch it.Origin {
+		case finding.FromLinter:
+			it.PreExisting = it.PreExisting || !r.mayHaveCaused(it)
+		case finding.FromHeuristic, finding.FromProof:
+			it.PreExisting = false
+		}
+		return it.PreExisting
+	})
+}
+
+// mayHaveCaused reports whether the change touches a finding's lines, or
+// something that its message names: the last use of an import, say, or a
+// function that another file calls.
+func (r *run) mayHaveCaused(it *item) bool {
+	file := it.file
+	if file.diff != nil {
+		// A binary file, which UTF-16 is to git, has no hunks to go by.
+		if file.diff.Binary || file.head.changes(it.Line, it.EndLine) {
+			return true
+		}
+		for line := it.Line; line <= it.EndLine+1 && len(file.gaps) > 0; line++ {
+			if file.gaps[line] {
+				return true
+			}
+		}
+		for _, quoted := range quotedPattern().FindAllString(it.Title, -1) {
+			if slices.ContainsFunc(identifiers(quoted), func(name string) bool { return file.removedWords()[name] }) {
+				return true
+			}
+		}
+	}
+	onLine := identifiers(it.Quote)
+	return slices.ContainsFunc(identifiers(it.Title), func(name string) bool {
+		return slices.Contains(onLine, name) && r.Source.redeclares(name)
+	})
+}
+
+// quotedPattern matches a name as linters quote it, or as the Go compiler puts it last.
+var quotedPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("`[^` ]+`|'[^' ]+'|\"[^\" ]+\"|: [\\w.]+$")
+})
+
+func identifiers(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func removedWords(d *diff.File) map[string]bool {
+	words := map[string]bool{}
+	for l := range d.Lines(diff.Remove) {
+		for _, word := range identifiers(l.Text) {
+			words[word] = true
+		}
+	}
+	return words
+}
+
+// gapsOf finds the head lines that follow a removal with nothing put in its place.
+func gapsOf(d *diff.File) map[int]bool {
+	gaps := map[int]bool{}
+	for _, hunk := range d.Hunks {
+		next := hunk.NewStart
+		if hunk.NewLines == 0 {
+			next++ // an empty range is numbered by the line before it
+		}
+		for i, l := range hunk.Lines {
+			if l.Kind != diff.Remove {
+				next = l.New + 1
+			} else if i+1 == len(hunk.Lines) || hunk.Lines[i+1].Kind == diff.Context {
+				gaps[next] = true
+			}
+		}
+	}
+	return gaps
+}
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }

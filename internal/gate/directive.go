@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"review/internal/diff"
+	"review/internal/finding"
+	"review/internal/syntax"
+	"review/internal/text"
+)
+
+// honourDirectives drops what the authors have told a linter to ignore.
+func (r *run) honourDirectives() {
+	r.drop(finding.StageLintIgnore, func(it *item) string {
+		d, added, ok := r.silencer(it)
+		if !ok {
+			return ""
+		}
+		says := text.Clip(strings.Join(strings.Fields(d.Text), " "), 120)
+		if added && it.Severity.AtLeast(finding.P1) {
+			r.notes = append(r.notes, fmt.Sprintf("This change adds a directive at %s:%d (%s) that silences a %s finding: %s",
+				it.File, d.Line, says, it.Severity, it.Title))
+		}
+		return fmt.Sprintf("%s is switched off at line %d: %s", it.Rule, d.Line, says)
+	})
+}
+
+// silencer finds the directive that silences a finding, preferring one that
+// the change didn't add.
+func (r *run) silencer(it *item) (found syntax.Directive, added, ok bool) {
+	if blank(it.Rule) || it.BaseLine > 0 || it.file.head.syntax() == nil {
+		return found, false, false
+	}
+	rule := parseRule(it.Rule)
+	if rule.matchesAny(r.Forbid) {
+		return found, false, false
+	}
+	for _, d := range it.file.head.syntax().Directives {
+		if it.Line < d.From || it.Line > d.To || objectsTo(it, d) {
+			continue
+		}
+		isNew := it.file.adds(d)
+		// No linter owns the checks that block, whatever their names look like.
+		ownsRule := rule.belongsTo(d.Tool) && (!it.builtIn() || !it.Severity.AtLeast(finding.P1))
+		if !slices.ContainsFunc(d.Rules, rule.isNamedBy) && (!blanket(d) || isNew || !ownsRule) {
+			continue
+		}
+		if !isNew {
+			return d, false, true
+		}
+		if !ok {
+			found, added, ok = d, true, true
+		}
+	}
+	return found, added, ok
+}
+
+func (it *item) builtIn() bool {
+	return it.Origin == finding.FromHeuristic || it.Origin == finding.FromProof
+}
+
+func blanket(d syntax.Directive) bool {
+	return len(d.Rules) == 0 || slices.ContainsFunc(d.Rules, func(name string) bool { return name == "*" || strings.EqualFold(name, "all") })
+}
+
+// adds reports whether a directive is new. Editing the code on its line doesn't
+// make it so, as long as the same hunk removes the same directive.
+func (file *sourceFile) adds(d syntax.Directive) bool {
+	if !file.head.changes(d.Line, d.Line) {
+		return false
+	}
+	base := file.base.syntax()
+	if base == nil {
+		return true
+	}
+	hunk, _ := file.diff.HunkAt(d.Line)
+	return !slices.ContainsFunc(base.Directives, func(old syntax.Directive) bool {
+		return old.Tool == d.Tool && slices.Equal(old.Rules, d.Rules) && old.To-old.From == d.To-d.From &&
+			slices.ContainsFunc(hunk.Lines, func(l diff.Line) bool { return l.Kind == diff.Remove && l.Old == old.Line })
+	})
+}
+
+var suppressionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)suppress|silenc|directive|disabl|pragma|-ignore|:\s?ignore|expect-error|nocheck|\bno(?:lint|sec|qa|semgrep)|\[(?:allow|expect)|\ballow\(|(?:ignore|switch|turn)\w* (?:\w+ ){0,3}(?:lint|warning|rule)`)
+})
+
+// objectsTo reports whether a finding says that the directive itself breaks a
+// standard: it quotes nothing else, or it speaks of suppressing.
+func objectsTo(it *item, d syntax.Directive) bool {
+	return it.Category == finding.Standards && (strings.Contains(squeeze(d.Text), strings.Trim(squeeze(it.Quote), "/#*")) ||
+		suppressionPattern().MatchString(it.Title+"\n"+it.WhyItMatters+"\n"+it.Standard))
+}

@@ -1,0 +1,215 @@
+// Package gate decides which findings are worth anyone's time. It is pure: it
+// sees the code only through a Source, and the same candidates give the same
+// outcome in any order. docs/gate.md explains each step.
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"review/internal/finding"
+)
+
+// Input is every claim about a change, and the rules to judge them by.
+type Input struct {
+	Candidates []finding.Candidate
+	Source     Source
+	// Narrow keeps only the kinds of finding that may stop a merge.
+	Narrow bool
+	// Forbid holds patterns of rules that no directive may silence.
+	Forbid []string
+	// Standards holds the texts of the project's standards files.
+	Standards  []string
+	Dismissals []finding.Dismissal
+	// Noisy categories must reach anchor 100, unless at P0.
+	Noisy []finding.Category
+}
+
+// Outcome accounts for every candidate: each is in one of the lists, by itself
+// or merged with others. IDs are unique across the lists.
+type Outcome struct {
+	// Findings passed. Each one's Origin says what validation it needs.
+	Findings              []finding.Candidate
+	Advisory, PreExisting []finding.Finding
+	// ResidualRisks and TestingGaps hold weak findings as "file:line: title (id)".
+	ResidualRisks, TestingGaps []string
+	Dropped                    []finding.Dropped
+	// Notes is what the report should point out.
+	Notes []string
+}
+
+// Run passes candidates through the gate.
+func Run(in Input) Outcome {
+	r := newRun(in)
+	for _, step := range []func(){
+		r.checkSchema,
+		r.ground,
+		r.capUnexplained,
+		r.setAsidePreExisting,
+		r.honourDirectives,
+		r.honourDismissals,
+		r.merge, // before the two filters, which agreement helps a finding to pass
+		r.applyPolicy,
+		r.requireConfidence,
+	} {
+		step()
+	}
+	return r.outcome()
+}
+
+// A run is the state between steps.
+type run struct {
+	Input
+	// standards holds the standards files as essence writes them.
+	standards []string
+	// live is what the next step sees; the other lists are final.
+	live                               []*item
+	advisory, preExisting, risks, gaps []*item
+	dropped                            []*item
+	notes                              []string
+}
+
+// An item is a candidate with what the steps have learnt about it.
+type item struct {
+	finding.Candidate
+	// file is nil until the item is grounded.
+	file    *sourceFile
+	wording *finding.Wording
+	// stage and reason are set when the item is dropped.
+	stage  finding.Stage
+	reason string
+}
+
+func newRun(in Input) *run {
+	r := &run{Input: in}
+	for _, standard := range in.Standards {
+		r.standards = append(r.standards, essence(standard))
+	}
+	for _, c := range in.Candidates {
+		// What the gate and the verdict decide is never taken from a source.
+		c.Blocking, c.Excerpt = false, finding.Excerpt{}
+		c.Reviewers = sortedSet(c.Reviewers)
+		c.Edits = append([]finding.Edit{}, c.Edits...)
+		// This ID lasts only for a candidate that is never found in the code.
+		c.ID = finding.Identity(c.File, "", c.Quote)
+		r.live = append(r.live, &item{Candidate: c})
+	}
+	return r
+}
+
+// drop removes the live items for which objection gives a reason.
+func (r *run) drop(stage finding.Stage, objection func(*item) string) {
+	r.live = slices.DeleteFunc(r.live, func(it *item) bool {
+		reason := objection(it)
+		if reason != "" {
+			it.stage, it.reason = stage, reason
+			r.dropped = append(r.dropped, it)
+		}
+		return reason != ""
+	})
+}
+
+// move takes the live items that match to another list.
+func (r *run) move(to *[]*item, matches func(*item) bool) {
+	r.live = slices.DeleteFunc(r.live, func(it *item) bool {
+		if !matches(it) {
+			return false
+		}
+		*to = append(*to, it)
+		return true
+	})
+}
+
+func (r *run) checkSchema() {
+	r.drop(finding.StageSchema, func(it *item) string {
+		if it.Invalid != "" {
+			return it.Invalid
+		}
+		if err := it.Validate(); err != nil {
+			return err.Error()
+		}
+		return ""
+	})
+}
+
+func (r *run) ground() {
+	r.drop(finding.StageGrounding, func(it *item) string {
+		grounded, file, err := r.Source.ground(it.Finding)
+		if err != nil {
+			return err.Error()
+		}
+		it.Finding, it.file = grounded, file
+		return ""
+	})
+}
+
+// outcome sorts the lists and tells apart the findings that share a hash. The
+// lists that people act on come first, and so get the IDs without a suffix.
+func (r *run) outcome() Outcome {
+	seen := map[string]int{}
+	for _, list := range [][]*item{r.live, r.advisory, r.preExisting, r.risks, r.gaps, r.dropped} {
+		slices.SortFunc(list, compareItems)
+		for _, it := range list {
+			if seen[it.ID]++; seen[it.ID] > 1 {
+				it.ID = fmt.Sprintf("%s-%d", it.ID, seen[it.ID])
+			}
+		}
+	}
+	whole := func(it *item) finding.Finding { return it.Finding }
+	brief := func(it *item) string { return fmt.Sprintf("%s:%d: %s (%s)", it.File, it.Line, it.Title, it.ID) }
+	return Outcome{
+		Findings:      collect(r.live, func(it *item) finding.Candidate { return it.Candidate }),
+		Advisory:      collect(r.advisory, whole),
+		PreExisting:   collect(r.preExisting, whole),
+		ResidualRisks: collect(r.risks, brief),
+		TestingGaps:   collect(r.gaps, brief),
+		Dropped: collect(r.dropped, func(it *item) finding.Dropped {
+			return finding.Dropped{Finding: it.Finding, Stage: it.stage, Reason: it.reason}
+		}),
+		Notes: sortedSet(r.notes),
+	}
+}
+
+// Sort orders findings as a report lists them: by severity, anchor (highest
+// first), file and line.
+func Sort(findings []finding.Finding) {
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return compareFindings(&a, &b) })
+}
+
+func compareFindings(a, b *finding.Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Severity, b.Severity),
+		cmp.Compare(b.Confidence, a.Confidence),
+		cmp.Compare(a.File, b.File),
+		cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Title, b.Title),
+	)
+}
+
+// compareItems is a total order: only items that are alike in every field tie,
+// so the order of arrival never decides anything.
+func compareItems(a, b *item) int {
+	if order := compareFindings(&a.Finding, &b.Finding); order != 0 {
+		return order
+	}
+	if order := cmp.Or(slices.Compare(a.Reviewers, b.Reviewers), cmp.Compare(a.stage, b.stage), cmp.Compare(a.reason, b.reason)); order != 0 {
+		return order
+	}
+	return cmp.Compare(fmt.Sprintf("%#v", a.Candidate), fmt.Sprintf("%#v", b.Candidate))
+}
+
+func collect[T any](items []*item, convert func(*item) T) []T {
+	list := make([]T, len(items))
+	for i, it := range items {
+		list[i] = convert(it)
+	}
+	return list
+}
+
+// sortedSet returns a sorted copy without repeats, and never nil.
+func sortedSet(values []string) []string {
+	set := append([]string{}, values...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}

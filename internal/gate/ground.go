@@ -1,0 +1,174 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"review/internal/diff"
+	"review/internal/finding"
+	"review/internal/text"
+)
+
+// Ground finds f's quote in the code, white space aside: in its file at head,
+// or among that file's removed lines. It returns f at the nearest match, with
+// its path, lines, excerpt and ID (without a suffix) set. The error tells a
+// reviewer what to repair. Grounding a grounded finding changes nothing.
+func Ground(f finding.Finding, s Source) (finding.Finding, error) {
+	grounded, _, err := s.ground(f)
+	return grounded, err
+}
+
+func (s *source) ground(f finding.Finding) (finding.Finding, *sourceFile, error) {
+	if squeeze(f.Quote) == "" {
+		return f, nil, errors.New("the quote is empty")
+	}
+	err := fmt.Errorf("%s is not a file of the reviewed revision", f.File)
+	for _, path := range s.spellings(f.File) {
+		file := s.file(path)
+		if file == nil {
+			continue
+		}
+		if grounded, ok := file.locate(f, reading{quote: f.Quote}); ok {
+			return grounded, file, nil
+		}
+		for _, r := range undecorated(f.Quote) {
+			if grounded, ok := file.locate(f, r); ok {
+				return grounded, file, nil
+			}
+		}
+		err = fmt.Errorf("the quote is not in %s, nor among its removed lines", path)
+	}
+	return f, nil, err
+}
+
+// A reading is one way to understand a quote.
+type reading struct {
+	quote string
+	// removed is set when the quote's own markers say that it is removed code.
+	removed bool
+}
+
+// What a reviewer copies along with the code: a diff's marker, or a gutter of
+// line numbers with a marker on either side of it.
+var decorations = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`^\s*[-+]?`),
+		regexp.MustCompile(`^\s*[-+]?\s*(?:L?\d+\b)?\s*[|:│→]?`),
+		regexp.MustCompile(`^\s*[-+]?\s*(?:L?\d+\b\s*){0,2}[|:│→]?\s*[-+]?(?:\s*[|│])?`),
+	}
+})
+
+// undecorated reads a quote as a piece of a listing, stripping as little as
+// possible first. A piece of a diff gives its new side, then its old one.
+func undecorated(quote string) []reading {
+	var readings []reading
+	for _, decoration := range decorations() {
+		var head, base []string
+		for _, l := range text.Lines(quote) {
+			prefix := decoration.FindString(l)
+			if !strings.Contains(prefix, "-") {
+				head = append(head, l[len(prefix):])
+			}
+			if !strings.Contains(prefix, "+") {
+				base = append(base, l[len(prefix):])
+			}
+		}
+		readings = append(readings, reading{quote: strings.Join(head, "\n")})
+		if !slices.Equal(head, base) && len(head) < len(text.Lines(quote)) {
+			readings = append(readings, reading{quote: strings.Join(base, "\n"), removed: true})
+		}
+	}
+	return readings
+}
+
+// locate moves f to the best match of one reading of its quote.
+func (file *sourceFile) locate(f finding.Finding, r reading) (finding.Finding, bool) {
+	quote := squeeze(r.quote)
+	if quote == "" {
+		return f, false
+	}
+	cited := span{first: min(max(f.Line, 1), math.MaxInt32>>1)}
+	cited.last = min(max(f.EndLine, cited.first), math.MaxInt32>>1)
+
+	atHead, inHead := file.head.nearest(quote, cited, func(span) bool { return true })
+	claimsRemoved := r.removed || f.BaseLine > 0
+	var atBase span
+	inBase := false
+	if claimsRemoved || !inHead || atHead.distance(cited) > nearby {
+		atBase, inBase = file.nearestRemoved(quote, cited, f.BaseLine)
+	}
+	if inBase && inHead && !claimsRemoved {
+		// A common line, such as "return err", can be removed here and stand far away too.
+		stood := file.stood(atBase)
+		inBase = min(atBase.distance(cited), stood.distance(cited))+nearby < atHead.distance(cited)
+	}
+
+	switch {
+	case inBase:
+		first := atBase.first
+		for !file.base.changes(first, first) {
+			first++
+		}
+		stood := file.stood(span{first, atBase.last})
+		f.Line, f.EndLine, f.BaseLine = stood.first, stood.last, first
+		f.ID, f.Excerpt = file.base.identity(file.path, first), file.base.excerpt(span{first, atBase.last})
+	case inHead:
+		// A range wider than the quote is kept, and moves with it.
+		last := cited.last
+		if atHead.distance(cited) > 0 {
+			last += atHead.first - cited.first
+		}
+		atHead.last = file.head.reach(atHead.first, max(last, atHead.last))
+		f.Line, f.EndLine, f.BaseLine = atHead.first, atHead.last, 0
+		f.ID, f.Excerpt = file.head.identity(file.path, atHead.first), file.head.excerpt(atHead)
+	default:
+		return f, false
+	}
+	f.Edits = slices.Clone(f.Edits)
+	for i := range f.Edits {
+		if f.Edits[i].File == f.File {
+			f.Edits[i].File = file.path
+		}
+	}
+	f.File, f.Quote = file.path, r.quote
+	return f, true
+}
+
+// nearestRemoved finds a quote that takes in at least one removed line. Unless
+// baseLine settles it, a reviewer may have cited it by either side's numbers.
+func (file *sourceFile) nearestRemoved(quote string, cited span, baseLine int) (span, bool) {
+	removed := func(s span) bool { return file.base.changes(s.first, s.last) }
+	if baseLine > 0 {
+		return file.base.nearest(quote, span{baseLine, baseLine}, removed)
+	}
+	byBase, ok := file.base.nearest(quote, cited, removed)
+	if !ok || byBase.distance(cited) == 0 {
+		return byBase, ok
+	}
+	i, _ := slices.BinarySearchFunc(file.base.lines, cited.first, func(l line, head int) int {
+		return file.stood(span{l.number, l.number}).first - head
+	})
+	number := file.base.lines[min(i, len(file.base.lines)-1)].number
+	if byHead, _ := file.base.nearest(quote, span{number, number}, removed); file.stood(byHead).distance(cited) < byBase.distance(cited) {
+		return byHead, true
+	}
+	return byBase, true
+}
+
+// stood is where lines of the base stood, in the head's numbers. A deleted
+// file has only the base's.
+func (file *sourceFile) stood(base span) span {
+	if file.diff.Status == diff.Deleted {
+		return base
+	}
+	at := file.diff.HeadLine(base.first)
+	if lines := file.head.lines; len(lines) > 0 {
+		at = min(at, lines[len(lines)-1].number)
+	}
+	return span{max(at, 1), max(at, 1)}
+}
