@@ -85,6 +85,8 @@ type Candidate struct {
 	Origin Origin
 	// Invalid says why the source's values could not be read into a Finding.
 	Invalid string
+	// Misplaced says why an import's cited line could not be read, which leaves it without a quote.
+	Misplaced string
 }
 
 // Stage names the step that removed a finding.

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"review/internal/finding"
+	"review/internal/text"
 )
 
 // Input is every claim about a change, and the rules to judge them by.
@@ -126,7 +128,7 @@ func (r *run) checkSchema() {
 		if it.Invalid != "" {
 			return it.Invalid
 		}
-		if err := it.Validate(); err != nil {
+		if err := it.Validate(); err != nil && it.Misplaced == "" {
 			return err.Error()
 		}
 		return ""
@@ -134,7 +136,12 @@ func (r *run) checkSchema() {
 }
 
 func (r *run) ground() {
+	misplaced := map[string]int{}
 	r.drop(finding.StageGrounding, func(it *item) string {
+		if it.Misplaced != "" {
+			misplaced[strings.Join(it.Reviewers, ", ")]++
+			return it.Misplaced
+		}
 		grounded, file, err := r.Source.ground(it.Finding)
 		if err != nil {
 			return err.Error()
@@ -142,6 +149,11 @@ func (r *run) ground() {
 		it.Finding, it.file = grounded, file
 		return ""
 	})
+	// A report made from another revision or folder would otherwise read as a clean one.
+	for tool, n := range misplaced {
+		r.notes = append(r.notes, fmt.Sprintf("Dropped %s of %s for citing a file or line that the reviewed revision doesn't have.",
+			text.Count(n, "finding"), tool))
+	}
 }
 
 // outcome sorts the lists and tells apart the findings that share a hash. The
