@@ -1,0 +1,116 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// An apiError is an error in any of the shapes that servers send: under
+// "error" as an object or a string, flat, or inside an array.
+type apiError struct {
+	Message  string          `json:"message"`
+	Detail   json.RawMessage `json:"detail"`
+	Type     string          `json:"type"`
+	Param    string          `json:"param"`
+	Code     json.RawMessage `json:"code"`
+	Inner    json.RawMessage `json:"error"`
+	Metadata struct {
+		// Raw is where OpenRouter puts the words of the provider behind it.
+		Raw string `json:"raw"`
+	} `json:"metadata"`
+}
+
+func parseError(body []byte) apiError {
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		body = list[0]
+	}
+	// A field of an unexpected type is skipped, and the others are still read.
+	var e apiError
+	_ = json.Unmarshal(body, &e)
+	if json.Unmarshal(e.Inner, &e.Message) != nil {
+		_ = json.Unmarshal(e.Inner, &e)
+	}
+	e.Message = cmp.Or(strings.TrimSpace(e.Message+" "+e.Metadata.Raw), string(e.Detail), string(body))
+	return e
+}
+
+// reportsError tells whether a body that came with a good status is an error all the same.
+func reportsError(body []byte) bool {
+	var outer struct {
+		Error json.RawMessage `json:"error"`
+	}
+	return bytes.Contains(body, []byte(`"error"`)) && json.Unmarshal(body, &outer) == nil && len(outer.Error) > len("null")
+}
+
+// classify reads an error from a server. Servers agree on few statuses, so
+// their wording comes first.
+func classify(status int, body []byte) *problem {
+	e := parseError(body)
+	p := &problem{status: status, detail: e.Message}
+	p.signature = strings.ToLower(strings.Join([]string{e.Message, e.Type, e.Param, string(e.Code), string(e.Inner)}, " "))
+	if status < http.StatusMultipleChoices {
+		// The real status is in the body, if anywhere.
+		code, _ := strconv.Atoi(strings.Trim(string(e.Code), `"`))
+		status = cmp.Or(code, http.StatusInternalServerError)
+	}
+	switch {
+	case status == http.StatusPaymentRequired,
+		p.mentions("insufficient_quota", "credit_balance_exhausted", "spend_limit", "credit balance is too low"):
+		p.cause = quotaSpent
+	case status == http.StatusUnauthorized, p.mentions("invalid_api_key", "api key not valid", "api_key_invalid", "authentication_error"):
+		p.cause = keyRefused
+	case status == http.StatusRequestEntityTooLarge, p.mentionsOverflow():
+		p.cause = overflowed
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == 529,
+		p.mentions("rate_limit_exceeded", "slow_down", "overloaded_error"):
+		p.cause = throttled
+	case p.mentionsNoTools():
+		p.cause = toolsRefused
+	case p.mentions("content_filter", "content_policy", "content management policy", "flagged"):
+		p.cause = declined
+	case status == http.StatusNotFound, status == http.StatusForbidden, status == http.StatusMethodNotAllowed,
+		p.mentions("model_not_found", "not a valid model", "invalid model"):
+		p.cause = modelRefused
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict:
+		p.cause = serverFault
+	}
+	return p
+}
+
+func (p *problem) mentionsOverflow() bool {
+	return p.mentions(
+		"context_length_exceeded", "exceeds the context window", // OpenAI, Azure
+		"request too large for",                                           // OpenAI: more than the account may send in a minute, so waiting can't help
+		"prompt is too long", "request_too_large", "exceed context limit", // Anthropic
+		"maximum context length", "maximum model length", // OpenRouter, vLLM
+		"exceed_context_size_error", "exceeds the available context size", // llama.cpp
+		"longer than the context length", // Ollama
+	) || p.mentions("input token count") && p.mentions("exceeds the maximum") // Gemini
+}
+
+func (p *problem) mentionsNoTools() bool {
+	return p.mentions(
+		"not support tools", "support tool use", "not support tool call", "not support function call",
+		"tools is not supported", "tools are not supported", "tool calling is not supported", "tool use is not supported",
+		"function calling is not", "unsupported param: tools", "unsupported parameter: 'tools'", "argument supplied: tools",
+		"requires --jinja", "--enable-auto-tool-choice",
+	)
+}
+
+// retryAfter reads how long a server asks us to wait, or returns nil.
+func retryAfter(header http.Header) *time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
+		return new(time.Duration(min(seconds, 1e9) * float64(time.Second)))
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return new(max(time.Until(date), 0))
+	}
+	return nil
+}

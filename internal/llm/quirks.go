@@ -1,0 +1,99 @@
+package llm
+
+import (
+	"regexp"
+	"strconv"
+	"sync"
+)
+
+// quirks are the ways in which a model's server has refused our defaults. They
+// are learned from its errors, so that no list of models can go stale.
+type quirks struct {
+	// otherLimitName swaps max_tokens and max_completion_tokens.
+	otherLimitName bool
+	// needsResponses moves a chat model to the Responses API.
+	needsResponses bool
+
+	noTemperature, noCacheMarks, noCacheKey, noEncryptedReasoning bool
+	// maxOutput is the model's own bound on a reply, if known.
+	maxOutput int
+}
+
+func (m *model) knownQuirks() quirks {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.quirks
+}
+
+// minRoom is the smallest output limit that is worth asking with.
+const minRoom = 1024
+
+// learn notes what a refusal of c says about the server, and reports whether
+// the next attempt will differ from c for it.
+func (m *model) learn(p *problem, c call) bool {
+	if p.cause != rejected && p.cause != modelRefused && p.cause != toolsRefused {
+		return false
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	aboutLimit := p.mentions("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens")
+	unknown := p.mentions("unsupported", "not supported", "unrecognized", "unknown", "not permitted")
+	switch {
+	case p.mentions("v1/responses", "responses api") && !c.speaksResponses():
+		m.quirks.needsResponses = true
+		return !c.needsResponses
+	case p.mentions("prompt_cache_breakpoint", "cache_control"):
+		m.quirks.noCacheMarks = true
+		return !c.noCacheMarks
+	case p.mentions("prompt_cache_key"):
+		m.quirks.noCacheKey = true
+		return !c.noCacheKey
+	case p.mentions("encrypted content is not supported", "reasoning.encrypted_content"):
+		m.quirks.noEncryptedReasoning = true
+		return !c.noEncryptedReasoning
+	case p.mentions("temperature") && c.temperature != nil:
+		m.quirks.noTemperature = true
+		return true
+	case aboutLimit && unknown:
+		m.quirks.otherLimitName = true
+		return !c.otherLimitName
+	case aboutLimit:
+		if bound := largestNumberBelow(c.limit, p.detail); bound >= minRoom {
+			m.quirks.maxOutput = bound
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	wholeNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(\[])(\d+)\b`) })
+	windowSize  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:maximum context length is|\d >) (\d+)`)
+	})
+	inputSize = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(\d+) (?:in the messages|input tokens|of text input|\+ \d)`)
+	})
+)
+
+func largestNumberBelow(limit int, message string) (largest int) {
+	for _, match := range wholeNumber().FindAllStringSubmatch(message, -1) {
+		if n, err := strconv.Atoi(match[1]); err == nil && n < limit {
+			largest = max(largest, n)
+		}
+	}
+	return largest
+}
+
+// roomLeft is the output that fits beside the prompt, where a server counts
+// both against its window and says how large each is. It is 0 otherwise.
+func (p *problem) roomLeft() int {
+	window, input := windowSize().FindStringSubmatch(p.signature), inputSize().FindStringSubmatch(p.signature)
+	if window == nil || input == nil {
+		return 0
+	}
+	total, _ := strconv.Atoi(window[1])
+	used, _ := strconv.Atoi(input[1])
+	// Some servers count the tools apart from the messages.
+	return (total - used) * 9 / 10
+}
