@@ -1,0 +1,89 @@
+// Package ci reads what a CI job was started for, so that a run needs no flags there.
+package ci
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"review/internal/github"
+)
+
+// A Job is the change that a CI system wants checked.
+type Job struct {
+	// Base and Head are full commit hashes. Where the system names no base
+	// commit, BaseBranch is the branch to compare with.
+	Base, Head string
+	BaseBranch string
+	// Pull is the GitHub pull request, as it was when the job was started. An
+	// event that says no more than its number leaves the other fields empty.
+	Pull *github.Pull
+	// Queued is the pull request that a merge queue is about to merge.
+	Queued int
+	// MergeRequest is set in a GitLab merge-request pipeline.
+	MergeRequest *MergeRequest
+}
+
+// A MergeRequest is what GitLab's variables say of one.
+type MergeRequest struct {
+	Number             int
+	Title, Description string
+}
+
+// Detect returns the job that the environment describes. It is nil outside
+// CI, and for a job that is about no change, such as a scheduled one.
+func Detect(getenv func(string) string) (*Job, error) {
+	switch {
+	case getenv("GITHUB_EVENT_NAME") != "" && getenv("GITHUB_EVENT_PATH") != "":
+		return actionsJob(getenv("GITHUB_EVENT_NAME"), getenv("GITHUB_EVENT_PATH"))
+	case getenv("CI_MERGE_REQUEST_IID") != "":
+		return mergeRequestJob(getenv)
+	case getenv("GITLAB_CI") != "" && getenv("CI_PIPELINE_SOURCE") == "push" && getenv("CI_COMMIT_BRANCH") != "":
+		return pushJob(getenv("CI_COMMIT_BEFORE_SHA"), getenv("CI_COMMIT_SHA"), getenv("CI_DEFAULT_BRANCH"))
+	}
+	return nil, nil
+}
+
+func mergeRequestJob(getenv func(string) string) (*Job, error) {
+	number, err := strconv.Atoi(getenv("CI_MERGE_REQUEST_IID"))
+	if err != nil {
+		return nil, fmt.Errorf("CI_MERGE_REQUEST_IID is %q, not a number: unset it, or pass --base", getenv("CI_MERGE_REQUEST_IID"))
+	}
+	job := &Job{
+		// In a merged-results pipeline CI_COMMIT_SHA is a merge commit, whose lines are not the author's.
+		Head: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
+		// Only a merged-results pipeline knows the target's tip; the others know the merge base.
+		Base:         getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
+		MergeRequest: &MergeRequest{number, getenv("CI_MERGE_REQUEST_TITLE"), getenv("CI_MERGE_REQUEST_DESCRIPTION")},
+	}
+	if job.Head == "" {
+		job.Head = getenv("CI_COMMIT_SHA")
+	}
+	if job.Base == "" {
+		job.Base = getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")
+	}
+	// Policy is read from the base's tip. The merge base is the author's choice, and may predate the policy.
+	job.BaseBranch = getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+	if job.BaseBranch != "" && getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") == "" {
+		job.Base = ""
+	}
+	if !github.IsCommit(job.Head) || job.BaseBranch == "" && !github.IsCommit(job.Base) {
+		return nil, fmt.Errorf("GitLab's variables don't name the commits of merge request !%d: pass --base and --head", number)
+	}
+	return job, nil
+}
+
+// pushJob compares a pushed commit with the branch's last one, or with the
+// default branch where there is none.
+func pushJob(before, after, defaultBranch string) (*Job, error) {
+	switch {
+	case !github.IsCommit(after) || isNull(after):
+		return nil, fmt.Errorf("this push names no new commit, so there is nothing to review: don't run review when a branch is deleted")
+	case github.IsCommit(before) && !isNull(before):
+		return &Job{Base: before, Head: after}, nil
+	}
+	return &Job{BaseBranch: defaultBranch, Head: after}, nil
+}
+
+// isNull recognises the hash that stands for a branch that doesn't exist.
+func isNull(commit string) bool { return strings.Trim(commit, "0") == "" }

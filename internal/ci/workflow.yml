@@ -1,0 +1,29 @@
+name: review
+
+on:
+  pull_request:
+    # ready_for_review reviews a pull request that was skipped as a draft.
+    types: [opened, synchronize, reopened, ready_for_review]
+  merge_group:
+
+permissions:
+  contents: read
+  pull-requests: write
+
+# One run at a time for each pull request, so that two never post at once.
+concurrency:
+  group: review-${{ github.event.pull_request.number || github.ref }}
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+      # Replace OWNER with the account that holds your copy of review.
+      - uses: OWNER/review@v1
+        with:
+          # Name the model in .ai-sdlc/review.yaml. With none, only the built-in checks run.
+          api-key: ${{ secrets.REVIEW_API_KEY }}
