@@ -3,13 +3,26 @@
 package policy
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"time"
 
 	"review/internal/finding"
+	"review/internal/persona"
 )
 
 // Dir is the folder that holds a repository's policy.
 const Dir = ".ai-sdlc"
+
+// The files of a policy, by their paths from the repository's root.
+const (
+	ConfigFile     = Dir + "/review.yaml"
+	ExemplarsFile  = Dir + "/review-exemplars.yaml"
+	rulesFile      = Dir + "/review-policy.md"
+	principlesFile = Dir + "/review-principles.md"
+	personasDir    = Dir + "/personas/"
+)
 
 // A Policy is a repository's rules, with embedded defaults for what it leaves out.
 type Policy struct {
@@ -19,6 +32,17 @@ type Policy struct {
 	Exemplars         []Exemplar
 	// Standards are the AGENTS.md and like files that govern a changed file.
 	Standards []Standard
+	// Personas is the built-in catalog with the team's own laid over it.
+	Personas persona.Catalog
+}
+
+// Fingerprint changes whenever what the policy asks for does. Comments in
+// review.yaml, line endings and encodings leave it as it is.
+func (p *Policy) Fingerprint() string {
+	hash := sha256.New()
+	// Only a temperature that is not a number could fail, and loading refuses one.
+	_ = json.NewEncoder(hash).Encode(p)
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
 // Config is review.yaml.

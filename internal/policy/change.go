@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"review/internal/change"
+	"review/internal/diff"
+	"review/internal/finding"
+	"review/internal/text"
+	"review/internal/tree"
+	"review/internal/yamlfile"
+)
+
+// Loaded is the policy that a change is reviewed under.
+type Loaded struct {
+	Policy *Policy
+	// Source is the tree that it was read from, which the review trusts.
+	Source tree.Tree
+	// Notes are for the report.
+	Notes []string
+	// Findings are the ways in which the change makes the policy invalid.
+	Findings []finding.Candidate
+}
+
+// ForChange reads the policy from its origin and checks what the change does to
+// it. An invalid policy is an error unless the change repairs it.
+func ForChange(c *change.Change, origin Origin) (Loaded, error) {
+	source, where := c.Checkout, "the working tree"
+	if origin == FromBase {
+		source, where = c.BaseTip.Tree, "the base"
+	}
+	var paths []string
+	merged := overlay{folder: source, head: c.Head.Tree, edits: map[string]bool{}}
+	var edited []*change.File
+	for i := range c.Files {
+		file := &c.Files[i]
+		paths = append(paths, file.Path)
+		movedAway := file.Status == diff.Renamed && isPolicyFile(file.OldPath)
+		if file.Status == diff.Renamed {
+			paths = append(paths, file.OldPath)
+		}
+		if !movedAway && !isPolicyFile(file.Path) {
+			continue
+		}
+		edited = append(edited, file)
+		if !file.HunksOnly {
+			merged.edits[file.Path] = file.Status != diff.Deleted
+			if _, refilled := merged.edits[file.OldPath]; movedAway && !refilled {
+				merged.edits[file.OldPath] = false
+			}
+		}
+	}
+
+	p, before, err := load(source, paths)
+	if err != nil {
+		return Loaded{}, err
+	}
+	loaded, after := Loaded{Policy: p, Source: source}, before
+	if len(edited) > 0 {
+		if _, after, err = load(merged, paths); err != nil {
+			return Loaded{}, err
+		}
+		loaded.Notes = []string{editNote(edited, where)}
+	}
+
+	if unrepaired := slices.DeleteFunc(slices.Clone(before), func(m *yamlfile.Error) bool { return !mentions(after, m.Path) }); len(unrepaired) > 0 {
+		if origin == FromBase {
+			return Loaded{}, fmt.Errorf("%w\nthe policy is read from the base: repair it there, or in this change", join(unrepaired))
+		}
+		return Loaded{}, join(unrepaired)
+	}
+	for _, mistake := range before {
+		loaded.Notes = append(loaded.Notes, fmt.Sprintf("%s is invalid in %s and this change repairs it, so the defaults stand in for that file.", mistake.Path, where))
+	}
+	for _, mistake := range append(after, links(edited)...) {
+		candidate, ok := invalidPolicy(mistake, c, edited)
+		if !ok {
+			return Loaded{}, fmt.Errorf("this change makes the policy invalid: %w", mistake)
+		}
+		loaded.Findings = append(loaded.Findings, candidate)
+	}
+	return loaded, nil
+}
+
+func isPolicyFile(path string) bool {
+	return slices.Contains(fixedFiles, path) || isPersonaFile(path) || isStandardsFile(path) || meantAs(path) != ""
+}
+
+func mentions(mistakes []*yamlfile.Error, path string) bool {
+	return slices.ContainsFunc(mistakes, func(m *yamlfile.Error) bool { return m.Path == path })
+}
+
+func editNote(edited []*change.File, where string) string {
+	const shown = 5
+	names := strings.Join(change.Paths(edited[:min(shown, len(edited))]), ", ")
+	if len(edited) > shown {
+		names += " and " + text.Count(len(edited)-shown, "more file")
+	}
+	return fmt.Sprintf("This change edits the review policy (%s); it is reviewed under the policy of %s.", names, where)
+}
+
+// links finds files of Dir that the change turns into links. No tree follows
+// one, so the defaults would take their place without a word.
+func links(edited []*change.File) []*yamlfile.Error {
+	var mistakes []*yamlfile.Error
+	for _, file := range edited {
+		if file.NewMode == diff.Symlink && file.Status != diff.Deleted && strings.HasPrefix(file.Path, Dir+"/") {
+			mistakes = append(mistakes, &yamlfile.Error{Path: file.Path, Message: "a symbolic link is not read as policy: commit the file itself"})
+		}
+	}
+	return mistakes
+}
+
+// An overlay is a policy as it will be once the change has landed on it. The
+// head alone won't do: it lacks what the base gained since they parted.
+type overlay struct {
+	folder
+	head tree.Tree
+	// edits is true for a path that the change writes, false for one that it removes.
+	edits map[string]bool
+}
+
+func (o overlay) Read(path string) ([]byte, error) {
+	switch written, edited := o.edits[path]; {
+	case written:
+		return o.head.Read(path)
+	case edited:
+		return nil, fs.ErrNotExist
+	}
+	return o.folder.Read(path)
+}
+
+func (o overlay) List(dir string) ([]string, error) {
+	paths, err := o.folder.List(dir)
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { _, edited := o.edits[path]; return edited })
+	for path, written := range o.edits {
+		if written && strings.HasPrefix(path, dir+"/") {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths, err
+}

@@ -1,0 +1,206 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"review/internal/finding"
+	"review/internal/store"
+	"review/internal/text"
+	"review/internal/yamlfile"
+)
+
+// ErrDuplicateExemplar marks an id that the exemplars file already holds.
+var ErrDuplicateExemplar = errors.New("there is already an exemplar with this id")
+
+func parseExemplars(source string) ([]Exemplar, error) {
+	root, err := yamlfile.Parse(ExemplarsFile, source)
+	if err != nil {
+		return nil, err
+	}
+	if root.Node.Kind == yaml.SequenceNode {
+		return nil, root.Errorf(`the list needs an "exemplars:" line above it`)
+	}
+	var exemplars []Exemplar
+	lines := map[string]int{}
+	readItem := func(item yamlfile.Value) error {
+		e, err := readExemplar(item)
+		if err != nil {
+			return err
+		}
+		if line, ok := lines[e.ID]; ok {
+			return item.Errorf("the id %q is already used on line %d: give each exemplar its own", e.ID, line)
+		}
+		lines[e.ID] = item.Node.Line
+		exemplars = append(exemplars, e)
+		return nil
+	}
+	err = root.Versioned(map[string]yamlfile.Reader{"exemplars": func(list yamlfile.Value) error { return list.Items(readItem) }})
+	return exemplars, err
+}
+
+func readExemplar(item yamlfile.Value) (Exemplar, error) {
+	var e Exemplar
+	err := item.Fields(map[string]yamlfile.Reader{
+		"id":        yamlfile.One(&e.ID, yamlfile.Text),
+		"type":      yamlfile.One(&e.Type, yamlfile.OneOf("type", TruePositive, FalsePositive, Borderline)),
+		"category":  yamlfile.One(&e.Category, yamlfile.OneOf("category", finding.Categories...)),
+		"diff":      yamlfile.One(&e.Diff, func(s string) (string, error) { return tidyDiff(s), nil }),
+		"verdict":   yamlfile.One(&e.Verdict, yamlfile.Text),
+		"principle": yamlfile.One(&e.Principle, yamlfile.OptionalText),
+	})
+	if err != nil {
+		return e, err
+	}
+	for _, field := range []struct{ key, value string }{
+		{"id", e.ID}, {"type", string(e.Type)}, {"category", string(e.Category)}, {"diff", e.Diff}, {"verdict", e.Verdict},
+	} {
+		if field.value == "" {
+			return e, item.Errorf("this exemplar has no %q: each needs id, type, category, diff and verdict", field.key)
+		}
+	}
+	return e, nil
+}
+
+// tidyDiff drops the white space that editors add and strip at will.
+func tidyDiff(s string) string {
+	lines := text.Lines(s)
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	return strings.Trim(strings.Join(lines, "\n"), "\n")
+}
+
+// AddExemplar appends to the exemplars of the checkout at root, keeping the
+// file's comments, indentation and line endings. A team's file replaces the
+// defaults, so a new one starts with them.
+func AddExemplar(root string, e Exemplar) error {
+	path := filepath.Join(root, filepath.FromSlash(ExemplarsFile))
+	mode := fs.FileMode(0o644)
+	for _, name := range []string{filepath.Dir(path), path} {
+		if info, err := os.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return fmt.Errorf("%s is a symbolic link, which is not read as policy: replace it with what it points to", name)
+		} else if err == nil && name == path {
+			mode = info.Mode().Perm()
+		}
+	}
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	source := text.Decode(data)
+	if strings.TrimSpace(source) == "" {
+		source = embedded(ExemplarsFile)
+	}
+	updated, err := withExemplar(withLF(source), e)
+	if err != nil {
+		return err
+	}
+	if strings.Contains(source, "\r\n") {
+		updated = strings.ReplaceAll(updated, "\n", "\r\n")
+	}
+	if bom := "\uFEFF"; bytes.HasPrefix(data, []byte(bom)) {
+		updated = bom + updated
+	}
+	if len(updated) > maxExemplarsSize {
+		return fmt.Errorf("%s would be larger than %d KiB: remove some exemplars", ExemplarsFile, maxExemplarsSize>>10)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return store.WriteFile(path, []byte(updated), mode)
+}
+
+// withExemplar edits the text, since writing the parsed tree back would reflow it.
+func withExemplar(source string, e Exemplar) (string, error) {
+	existing, err := parseExemplars(source)
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(existing, func(old Exemplar) bool { return old.ID == strings.TrimSpace(e.ID) }) {
+		return "", fmt.Errorf("%s: %q: %w", ExemplarsFile, e.ID, ErrDuplicateExemplar)
+	}
+	entry, err := formatExemplar(e)
+	if err != nil {
+		return "", err
+	}
+	lines, at, indent := endOfList(source)
+	for i := range entry {
+		if entry[i] != "" {
+			entry[i] = indent + entry[i]
+		}
+	}
+	if len(existing) > 0 {
+		entry = slices.Insert(entry, 0, "")
+	}
+	updated := strings.Join(slices.Insert(lines, at, entry...), "\n") + "\n"
+	if all, err := parseExemplars(updated); err != nil || len(all) != len(existing)+1 || !slices.Equal(all[:len(existing)], existing) {
+		return "", fmt.Errorf(`can't append to the list in %s: write it with one "- id:" entry under another, not in brackets`, ExemplarsFile)
+	}
+	return updated, nil
+}
+
+// formatExemplar checks an exemplar and writes it as the lines of a list item.
+func formatExemplar(e Exemplar) ([]string, error) {
+	e.Diff = tidyDiff(e.Diff) + "\n"
+	e.Verdict, e.Principle = strings.TrimSpace(e.Verdict), strings.TrimSpace(e.Principle)
+	var node yaml.Node
+	fields := []string{"id", e.ID, "type", string(e.Type), "category", string(e.Category), "diff", e.Diff, "verdict", e.Verdict, "principle", e.Principle}
+	node.Kind = yaml.MappingNode
+	for _, field := range fields {
+		scalar := &yaml.Node{}
+		scalar.SetString(strings.ToValidUTF8(field, "\uFFFD"))
+		if strings.HasPrefix(field, " ") || strings.HasPrefix(field, "\t") {
+			// The library writes a block that starts with white space so that it can't be read back.
+			scalar.Style = yaml.DoubleQuotedStyle
+		}
+		node.Content = append(node.Content, scalar)
+	}
+	if _, err := readExemplar(yamlfile.Value{Node: &node}); err != nil {
+		mistake, _ := errors.AsType[*yamlfile.Error](err)
+		return nil, fmt.Errorf("invalid exemplar: %s", mistake.Message)
+	}
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := cmp.Or(encoder.Encode([]*yaml.Node{&node}), encoder.Close()); err != nil {
+		return nil, err
+	}
+	return text.Lines(out.String()), nil
+}
+
+// endOfList prepares a valid file for one more item: its lines, the index at
+// which the item goes, and the indentation of the items.
+func endOfList(source string) (lines []string, at int, indent string) {
+	lines, indent = text.Lines(source), "  "
+	root, _ := yamlfile.Parse(ExemplarsFile, source)
+	at = len(lines)
+	if end := slices.Index(lines, "..."); end >= 0 {
+		at = end
+	}
+	entries := root.Node.Content
+	for i := 0; i < len(entries); i += 2 {
+		if entries[i].Value != "exemplars" {
+			continue
+		}
+		if i+2 < len(entries) {
+			at = entries[i+2].Line - 1
+		}
+		if list := entries[i+1]; len(list.Content) > 0 {
+			indent = strings.Repeat(" ", list.Column-1)
+		} else {
+			lines[list.Line-1] = strings.Replace(lines[list.Line-1], " []", "", 1)
+		}
+		return lines, at, indent
+	}
+	return slices.Insert(lines, at, "exemplars:"), at + 1, indent
+}

@@ -1,0 +1,65 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"review/internal/yamlfile"
+)
+
+var fixedFiles = []string{ConfigFile, rulesFile, principlesFile, ExemplarsFile}
+
+func isPersonaFile(file string) bool {
+	dir, name := path.Split(file)
+	return dir == personasDir && strings.EqualFold(path.Ext(name), ".md") && !isAside(name)
+}
+
+// isAside reports whether a name is one that editors and people keep beside real files.
+func isAside(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(strings.ToLower(name), "readme.")
+}
+
+// checkNames rejects files that look meant for a policy and wouldn't be read.
+// Other tools may keep files in the folder, so anything else is left alone.
+func (l *loader) checkNames() {
+	for _, file := range l.listed {
+		meant := meantAs(file)
+		if meant == "" {
+			continue
+		}
+		if _, ok := l.read(file); !ok {
+			continue
+		}
+		if slices.Contains(l.listed, meant) {
+			l.reject(file, "this file is not read: move what it says into "+meant+", and remove it")
+		} else {
+			l.reject(file, "this file is not read: rename it to "+meant)
+		}
+	}
+}
+
+// meantAs returns the policy file that a path is a near miss for, or "".
+func meantAs(file string) string {
+	inside, ok := strings.CutPrefix(file, Dir+"/")
+	if !ok || slices.Contains(fixedFiles, file) || isPersonaFile(file) || isAside(path.Base(file)) {
+		return ""
+	}
+	// Notepad adds .txt to whatever name it is given.
+	stem, extension, _ := strings.Cut(strings.TrimSuffix(strings.ToLower(path.Base(file)), ".txt"), ".")
+	spellings := map[string][]string{".yaml": {"", "yaml", "yml", "json", "toml"}, ".md": {"", "md", "markdown"}}
+
+	if folder, _, nested := strings.Cut(strings.ToLower(inside), "/"); nested {
+		if yamlfile.Distance(folder, "personas") <= 1 && slices.Contains([]string{"", "md", "markdown", "yaml", "yml"}, extension) {
+			return personasDir + stem + ".md"
+		}
+		return ""
+	}
+	for _, known := range fixedFiles {
+		want := strings.TrimSuffix(path.Base(known), path.Ext(known))
+		if slices.Contains(spellings[path.Ext(known)], extension) && (yamlfile.Distance(stem, want) <= 2 || "review-"+stem == want) {
+			return known
+		}
+	}
+	return ""
+}
