@@ -2,8 +2,8 @@ name: review
 
 on:
   pull_request:
-    # ready_for_review reviews a pull request that was skipped as a draft.
-    types: [opened, synchronize, reopened, ready_for_review]
+    # ready_for_review picks up a skipped draft, and edited a change of base branch.
+    types: [opened, synchronize, reopened, ready_for_review, edited]
   merge_group:
 
 permissions:

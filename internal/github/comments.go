@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -89,7 +90,7 @@ func (c *Client) AddComment(ctx context.Context, number int, body string) error 
 
 // holds reports whether one of our comments has the same marker as body.
 func (c *Client) holds(comments []Comment, body string) bool {
-	return slices.ContainsFunc(comments, func(m Comment) bool { return c.Trusts(m) && markerLine(m.Body) == markerLine(body) })
+	return slices.ContainsFunc(comments, func(m Comment) bool { return c.Trusts(m) && SameMarker(m.Body, body) })
 }
 
 // EditComment replaces a timeline comment's text.
@@ -101,7 +102,7 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 // DeleteComment removes a timeline comment, if it is still there.
 func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	_, err := c.api.Issues.DeleteComment(ctx, c.Repo.Owner, c.Repo.Name, id)
-	if statusOf(err) == 404 {
+	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}
 	return c.explain(err, "remove a second summary comment", writePulls)

@@ -75,6 +75,9 @@ func (m Marker[T]) Read(body string) (T, error) {
 // HasMarker reports whether a body starts with any of review's markers.
 func HasMarker(body string) bool { return strings.HasPrefix(markerLine(body), markerPrefix) }
 
+// SameMarker reports whether two bodies start with one marker, value and all.
+func SameMarker(a, b string) bool { return markerLine(a) == markerLine(b) }
+
 func markerLine(body string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
 	return strings.TrimSpace(line)

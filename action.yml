@@ -1,0 +1,133 @@
+name: review
+description: Review a change with language models, and gate the merge on what they prove.
+branding:
+  icon: check-circle
+  color: gray-dark
+
+inputs:
+  api-key:
+    description: The model provider's key. Pass a secret.
+  model:
+    description: The model's name. By default, the one in .ai-sdlc/review.yaml on the base branch.
+  provider:
+    description: openai, responses, azure or anthropic.
+  base-url:
+    description: The model's endpoint, if it is not the provider's own.
+  mode:
+    description: pr-comment posts to the pull request; headless only reads it.
+    default: pr-comment
+  fail-on:
+    description: The least severity that blocks (P0 to P3), or never for shadow mode.
+  on-incomplete:
+    description: fail or warn, when the review could not be finished.
+  args:
+    description: Further arguments of `review run`, one on each line.
+  github-token:
+    description: The token for reading the pull request and posting to it.
+    default: ${{ github.token }}
+  cache:
+    description: Whether to keep model replies between runs, so that a re-run pays only for what is new.
+    default: "true"
+
+outputs:
+  verdict:
+    description: pass, skipped, blocked or incomplete.
+    value: ${{ steps.review.outputs.verdict }}
+  report:
+    description: The path of the JSON report.
+    value: ${{ steps.locate.outputs.folder }}/report.json
+  sarif:
+    description: The path of the SARIF report.
+    value: ${{ steps.locate.outputs.folder }}/report.sarif
+
+runs:
+  using: composite
+  # Inputs reach the scripts as variables, never as script text.
+  steps:
+    - id: locate
+      name: Identify this version of review
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        # hashFiles can't see outside the workspace, and a tag such as v1 moves.
+        source=$(find go.mod go.sum cmd internal -type f | LC_ALL=C sort | while IFS= read -r file; do
+          printf '%s\n' "$file"
+          cat "$file"
+        done | git hash-object --stdin)
+        {
+          echo "source=$source"
+          echo "folder=$RUNNER_TEMP/review"
+        } >>"$GITHUB_OUTPUT"
+
+    - id: binary
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.locate.outputs.folder }}/bin
+        key: review-binary-${{ runner.os }}-${{ runner.arch }}-${{ steps.locate.outputs.source }}
+
+    - if: steps.binary.outputs.cache-hit != 'true'
+      uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+
+    - if: steps.binary.outputs.cache-hit != 'true'
+      name: Build review
+      shell: bash
+      env:
+        FOLDER: ${{ steps.locate.outputs.folder }}
+        GOWORK: "off"
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        go build -trimpath -buildvcs=false -o "$FOLDER/bin/" ./cmd/review
+
+    - if: steps.binary.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.locate.outputs.folder }}/bin
+        key: ${{ steps.binary.outputs.cache-primary-key }}
+
+    - id: replies
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.locate.outputs.folder }}/cache
+        # A cache entry can't be replaced, so each attempt saves its own and starts from the latest.
+        key: review-replies-${{ github.job }}-${{ github.event.pull_request.number || github.ref }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: review-replies-${{ github.job }}-${{ github.event.pull_request.number || github.ref }}-
+
+    - id: review
+      name: Review
+      shell: bash
+      env:
+        FOLDER: ${{ steps.locate.outputs.folder }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        API_KEY: ${{ inputs.api-key }}
+        MODEL: ${{ inputs.model }}
+        PROVIDER: ${{ inputs.provider }}
+        BASE_URL: ${{ inputs.base-url }}
+        MODE: ${{ inputs.mode }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        ON_INCOMPLETE: ${{ inputs.on-incomplete }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        args=(--mode "$MODE" --format github --output "json=$FOLDER/report.json" --output "sarif=$FOLDER/report.sarif")
+        # An input that is left out must not override the job's variables or the policy.
+        if [ -n "$API_KEY" ]; then export REVIEW_API_KEY="$API_KEY"; fi
+        if [ -n "$MODEL" ]; then args+=(--model "$MODEL"); fi
+        if [ -n "$PROVIDER" ]; then args+=(--provider "$PROVIDER"); fi
+        if [ -n "$BASE_URL" ]; then args+=(--base-url "$BASE_URL"); fi
+        if [ -n "$FAIL_ON" ]; then args+=(--fail-on "$FAIL_ON"); fi
+        if [ -n "$ON_INCOMPLETE" ]; then args+=(--on-incomplete "$ON_INCOMPLETE"); fi
+        while IFS=$' \t\r' read -r arg; do
+          if [ -n "$arg" ]; then args+=("$arg"); fi
+        done <<<"$ARGS"
+        mkdir -p "$FOLDER/cache"
+        REVIEW_CACHE_DIR="$FOLDER/cache" "$FOLDER/bin/review" run "${args[@]}"
+
+    # The plain cache action saves only on success, and a blocked or failed run is the one that is run again.
+    - if: always() && steps.replies.outputs.cache-primary-key != ''
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.locate.outputs.folder }}/cache
+        key: ${{ steps.replies.outputs.cache-primary-key }}
