@@ -32,27 +32,7 @@ func ForChange(c *change.Change, origin Origin) (Loaded, error) {
 	if origin == FromBase {
 		source, where = c.BaseTip.Tree, "the base"
 	}
-	var paths []string
-	merged := overlay{folder: source, head: c.Head.Tree, edits: map[string]bool{}}
-	var edited []*change.File
-	for i := range c.Files {
-		file := &c.Files[i]
-		paths = append(paths, file.Path)
-		movedAway := file.Status == diff.Renamed && isPolicyFile(file.OldPath)
-		if file.Status == diff.Renamed {
-			paths = append(paths, file.OldPath)
-		}
-		if !movedAway && !isPolicyFile(file.Path) {
-			continue
-		}
-		edited = append(edited, file)
-		if !file.HunksOnly {
-			merged.edits[file.Path] = file.Status != diff.Deleted
-			if _, refilled := merged.edits[file.OldPath]; movedAway && !refilled {
-				merged.edits[file.OldPath] = false
-			}
-		}
-	}
+	paths, edited := touched(c)
 
 	p, before, err := load(source, paths)
 	if err != nil {
@@ -60,13 +40,14 @@ func ForChange(c *change.Change, origin Origin) (Loaded, error) {
 	}
 	loaded, after := Loaded{Policy: p, Source: source}, before
 	if len(edited) > 0 {
-		if _, after, err = load(merged, paths); err != nil {
+		if _, after, err = load(newOverlay(source, c.Head.Tree, edited), paths); err != nil {
 			return Loaded{}, err
 		}
 		loaded.Notes = []string{editNote(edited, where)}
 	}
 
-	if unrepaired := slices.DeleteFunc(slices.Clone(before), func(m *yamlfile.Error) bool { return !mentions(after, m.Path) }); len(unrepaired) > 0 {
+	unrepaired := slices.DeleteFunc(slices.Clone(after), func(m *yamlfile.Error) bool { return !mentions(before, m.Path) })
+	if len(unrepaired) > 0 {
 		if origin == FromBase {
 			return Loaded{}, fmt.Errorf("%w\nthe policy is read from the base: repair it there, or in this change", join(unrepaired))
 		}
@@ -83,6 +64,22 @@ func ForChange(c *change.Change, origin Origin) (Loaded, error) {
 		loaded.Findings = append(loaded.Findings, candidate)
 	}
 	return loaded, nil
+}
+
+// touched returns every path that a change affects, and its edits to the policy.
+func touched(c *change.Change) (paths []string, edited []*change.File) {
+	for i := range c.Files {
+		file := &c.Files[i]
+		own := []string{file.Path}
+		if file.Status == diff.Renamed {
+			own = append(own, file.OldPath)
+		}
+		paths = append(paths, own...)
+		if slices.ContainsFunc(own, isPolicyFile) {
+			edited = append(edited, file)
+		}
+	}
+	return paths, edited
 }
 
 func isPolicyFile(path string) bool {
@@ -121,6 +118,21 @@ type overlay struct {
 	head tree.Tree
 	// edits is true for a path that the change writes, false for one that it removes.
 	edits map[string]bool
+}
+
+func newOverlay(under folder, head tree.Tree, edited []*change.File) overlay {
+	o := overlay{under, head, map[string]bool{}}
+	for _, file := range edited {
+		// Of a patch's file that the checkout doesn't match, the whole text is unknown.
+		if file.HunksOnly {
+			continue
+		}
+		o.edits[file.Path] = file.Status != diff.Deleted
+		if _, refilled := o.edits[file.OldPath]; file.Status == diff.Renamed && !refilled {
+			o.edits[file.OldPath] = false
+		}
+	}
+	return o
 }
 
 func (o overlay) Read(path string) ([]byte, error) {

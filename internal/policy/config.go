@@ -36,11 +36,11 @@ func parseConfig(source string, personas []string) (Config, error) {
 		return Config{}, err
 	}
 	c := defaultConfig()
-	readers := c.readers(personas)
 	if err := root.Entries(explainMisplaced); err != nil {
 		return Config{}, err
 	}
-	return c, root.Versioned(readers)
+	err = root.Versioned(c.readers(personas))
+	return c, err
 }
 
 func (c *Config) readers(personas []string) map[string]yamlfile.Reader {

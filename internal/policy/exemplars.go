@@ -75,7 +75,7 @@ func readExemplar(item yamlfile.Value) (Exemplar, error) {
 func tidyDiff(s string) string {
 	lines := text.Lines(s)
 	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " \t")
+		lines[i] = strings.TrimRight(line, " \t\r")
 	}
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
@@ -151,16 +151,16 @@ func withExemplar(source string, e Exemplar) (string, error) {
 
 // formatExemplar checks an exemplar and writes it as the lines of a list item.
 func formatExemplar(e Exemplar) ([]string, error) {
-	e.Diff = tidyDiff(e.Diff) + "\n"
-	e.Verdict, e.Principle = strings.TrimSpace(e.Verdict), strings.TrimSpace(e.Principle)
-	var node yaml.Node
-	fields := []string{"id", e.ID, "type", string(e.Type), "category", string(e.Category), "diff", e.Diff, "verdict", e.Verdict, "principle", e.Principle}
-	node.Kind = yaml.MappingNode
-	for _, field := range fields {
+	node := yaml.Node{Kind: yaml.MappingNode}
+	for _, field := range []string{
+		"id", e.ID, "type", string(e.Type), "category", string(e.Category),
+		"diff", tidyDiff(e.Diff) + "\n", "verdict", strings.TrimSpace(e.Verdict), "principle", strings.TrimSpace(e.Principle),
+	} {
 		scalar := &yaml.Node{}
 		scalar.SetString(strings.ToValidUTF8(field, "\uFFFD"))
-		if strings.HasPrefix(field, " ") || strings.HasPrefix(field, "\t") {
-			// The library writes a block that starts with white space so that it can't be read back.
+		// The library can't read back a block of its own that starts with white
+		// space, and takes these separators for line breaks that we wouldn't indent.
+		if strings.IndexAny(field, " \t") == 0 || strings.ContainsAny(field, "\u0085\u2028\u2029") {
 			scalar.Style = yaml.DoubleQuotedStyle
 		}
 		node.Content = append(node.Content, scalar)
