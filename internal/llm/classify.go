@@ -25,11 +25,16 @@ type apiError struct {
 	} `json:"metadata"`
 }
 
-func parseError(body []byte) apiError {
+func unlist(body []byte) []byte {
 	var list []json.RawMessage
-	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
-		body = list[0]
+	if bytes.HasPrefix(body, []byte("[")) && json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		return list[0]
 	}
+	return body
+}
+
+func parseError(body []byte) apiError {
+	body = unlist(body)
 	// A field of an unexpected type is skipped, and the others are still read.
 	var e apiError
 	_ = json.Unmarshal(body, &e)
@@ -45,7 +50,7 @@ func reportsError(body []byte) bool {
 	var outer struct {
 		Error json.RawMessage `json:"error"`
 	}
-	return bytes.Contains(body, []byte(`"error"`)) && json.Unmarshal(body, &outer) == nil && len(outer.Error) > len("null")
+	return bytes.Contains(body, []byte(`"error"`)) && json.Unmarshal(unlist(body), &outer) == nil && len(outer.Error) > len("null")
 }
 
 // classify reads an error from a server. Servers agree on few statuses, so
@@ -56,12 +61,15 @@ func classify(status int, body []byte) *problem {
 	p.signature = strings.ToLower(strings.Join([]string{e.Message, e.Type, e.Param, string(e.Code), string(e.Inner)}, " "))
 	if status < http.StatusMultipleChoices {
 		// The real status is in the body, if anywhere.
-		code, _ := strconv.Atoi(strings.Trim(string(e.Code), `"`))
-		status = cmp.Or(code, http.StatusInternalServerError)
+		if status, _ = strconv.Atoi(strings.Trim(string(e.Code), `"`)); status < http.StatusBadRequest {
+			status = http.StatusInternalServerError
+		}
 	}
 	switch {
 	case status == http.StatusPaymentRequired,
-		p.mentions("insufficient_quota", "credit_balance_exhausted", "spend_limit", "credit balance is too low"):
+		p.mentions("insufficient_quota", "credit_balance_exhausted", "spend_limit", "credit balance is too low"),
+		// Gemini words a limit for the minute like one for the day, but for the quota's name.
+		status == http.StatusTooManyRequests && p.mentions("perday"):
 		p.cause = quotaSpent
 	case status == http.StatusUnauthorized, p.mentions("invalid_api_key", "api key not valid", "api_key_invalid", "authentication_error"):
 		p.cause = keyRefused

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"unicode"
 )
 
@@ -37,7 +38,10 @@ type endpoint struct {
 	version string
 	// keySource names where key came from. Both are empty for a server that takes none.
 	key, keySource string
-	standing       standing
+
+	standing standing
+	// answered counts the calls that got a reply.
+	answered atomic.Int64
 }
 
 // providerFor picks the API for a model. Only where no endpoint is named does

@@ -251,6 +251,15 @@ func TestOutputLimitShrinksToWhatTheServerAllows(t *testing.T) {
 	}
 }
 
+func TestResponseThatFillsItsLimitIsCutWhateverItsStatus(t *testing.T) {
+	service, _ := serve(t, Config{Provider: "responses", OutputTokens: 20}, modelserver.Options{Handler: func(modelserver.Request) modelserver.Answer {
+		return modelserver.Answer{Text: strings.Repeat("four", 20)}
+	}})
+	if reply, _ := converse(t, service, review("go")); !reply.Truncated {
+		t.Errorf("%+v", reply)
+	}
+}
+
 func TestCutReplyCanBeRepaired(t *testing.T) {
 	for _, provider := range providers {
 		service, _ := serve(t, Config{Provider: provider}, modelserver.Options{Handler: func(r modelserver.Request) modelserver.Answer {

@@ -43,7 +43,10 @@ func (c call) sendResponses(ctx context.Context, x *exchange) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	return readResponses(response, x)
+	got, err := readResponses(response, x)
+	// llama.cpp calls a response completed even when the limit ended it.
+	got.truncated = got.truncated || got.usage.OutputTokens == c.limit
+	return got, err
 }
 
 // responsesInput marks the end of the shared prefix. The server marks the end of the conversation.

@@ -16,7 +16,7 @@ const (
 	// maxRetryAfter is the longest wait that a server may ask for.
 	maxRetryAfter = 2 * time.Minute
 	// maxAttempts bounds a call whatever mix of problems it meets.
-	maxAttempts = 12
+	maxAttempts = 30
 	// outage is how long a server that couldn't be reached isn't tried again.
 	outage = 15 * time.Second
 )
@@ -25,6 +25,7 @@ const (
 // what they cost to usage. Its error is a *problem or the context's own.
 func (s *Service) ask(ctx context.Context, m *model, c call, usage *result.Usage) (answer, error) {
 	var failures [len(causes)]int
+	answered := m.endpoint.answered.Load()
 	for attempt := 1; ; attempt++ {
 		got, err := s.attempt(ctx, m, &c, usage)
 		var p *problem
@@ -44,6 +45,10 @@ func (s *Service) ask(ctx context.Context, m *model, c call, usage *result.Usage
 			}
 		}
 
+		// While other calls get through, a rate limit is a queue and no outage.
+		if now := m.endpoint.answered.Load(); now != answered {
+			answered, failures[throttled] = now, 0
+		}
 		failures[p.cause]++
 		wait := backOff(p, failures[p.cause])
 		if wait > maxRetryAfter {
@@ -135,6 +140,7 @@ func (s *Service) attempt(ctx context.Context, m *model, c *call, usage *result.
 
 	switch {
 	case err == nil:
+		m.endpoint.answered.Add(1)
 		return got, c.check(&got)
 	case ctx.Err() != nil:
 		return answer{}, ctx.Err()

@@ -68,6 +68,7 @@ func (t *turn) errorFor(fault Fault) *apiError {
 		"azure content-filter":    {status: 400, code: "content_filter", param: "prompt", message: "The prompt was filtered."},
 		"gemini bad-key":          invalid("API key not valid. Please pass a valid API key."),
 		"gemini rate-limit":       {status: 429, message: "You exceeded your current quota. Please retry shortly."},
+		"gemini quota":            {status: 429, message: "You exceeded your current quota: GenerateRequestsPerDayPerProjectPerModel."},
 		"gemini overflow":         invalid("The input token count (%d) exceeds the maximum number of tokens allowed.", tokens(t.size())),
 		"openrouter quota":        {status: 402, message: "Insufficient credits."},
 		"openrouter overflow":     invalid("This endpoint's maximum context length is 1000 tokens."),

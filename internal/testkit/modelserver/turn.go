@@ -46,11 +46,14 @@ func (s *Server) read(t *turn, r *http.Request) *apiError {
 		refusal = t.readChat(body)
 		t.Model = strings.Split(path, "/")[3]
 	case strings.HasSuffix(path, "/v1/chat/completions"), path == "/v1beta/openai/chat/completions":
-		t.API, refusal = "openai", t.readChat(body)
+		t.API = "openai"
+		refusal = t.readChat(body)
 	case path == "/v1/responses", path == "/openai/v1/responses":
-		t.API, refusal = "responses", t.readResponses(body)
+		t.API = "responses"
+		refusal = t.readResponses(body)
 	case path == "/v1/messages":
-		t.API, key, refusal = "anthropic", cmp.Or(r.Header.Get("x-api-key"), key), t.readAnthropic(body)
+		t.API, key = "anthropic", cmp.Or(r.Header.Get("x-api-key"), key)
+		refusal = t.readAnthropic(body)
 	default:
 		return &apiError{status: http.StatusNotFound, message: "404 page not found"}
 	}
