@@ -109,7 +109,7 @@ runs:
         MODE: ${{ inputs.mode }}
         FAIL_ON: ${{ inputs.fail-on }}
         ON_INCOMPLETE: ${{ inputs.on-incomplete }}
-        ARGS: ${{ inputs.args }}
+        FURTHER: ${{ inputs.args }}
       run: |
         args=(--mode "$MODE" --format github --output "json=$FOLDER/report.json" --output "sarif=$FOLDER/report.sarif")
         # An input that is left out must not override the job's variables or the policy.
@@ -121,7 +121,7 @@ runs:
         if [ -n "$ON_INCOMPLETE" ]; then args+=(--on-incomplete "$ON_INCOMPLETE"); fi
         while IFS=$' \t\r' read -r arg; do
           if [ -n "$arg" ]; then args+=("$arg"); fi
-        done <<<"$ARGS"
+        done <<<"$FURTHER"
         mkdir -p "$FOLDER/cache"
         REVIEW_CACHE_DIR="$FOLDER/cache" "$FOLDER/bin/review" run "${args[@]}"
 
