@@ -1,0 +1,235 @@
+package secrets
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// A span is a range of bytes, end exclusive.
+type span struct{ start, end int }
+
+func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
+
+// A hit is where a rule found a secret.
+type hit struct {
+	span
+	rule *rule
+}
+
+// How far from a token, or from a keyword of a contextual rule, the rest of a match can lie.
+const (
+	tokenReach   = 256
+	contextReach = 1024
+)
+
+// detectLine applies the rules that need nothing but the line. A line meets an
+// expression only if it has the rule's keyword and a run of token characters
+// that is long enough, and of a long line only the surroundings of such runs do.
+func detectLine(line string) []hit {
+	runs := tokenRuns(line)
+	if len(runs) == 0 && !strings.Contains(line, "curl") {
+		return nil
+	}
+	var hits []hit
+	lower := lowerASCII(line)
+	for _, r := range rules().triggered(lower) {
+		var windows []span
+		if r.minRun() < shortestToken {
+			windows = r.aroundKeywords(lower)
+		} else {
+			for _, run := range runs {
+				if run.end-run.start >= r.minRun() {
+					windows = addWindow(windows, run, tokenReach, len(line))
+				}
+			}
+		}
+		for _, w := range windows {
+			if slices.ContainsFunc(r.Keywords, func(word string) bool { return strings.Contains(lower[w.start:w.end], word) }) {
+				hits = append(hits, r.find(line, w)...)
+			}
+		}
+	}
+	return hits
+}
+
+// detectInContext applies the rules that need a path or neighbouring lines.
+func detectInContext(path, content string) []hit {
+	if !hasOwnRules(path) && !strings.Contains(content, "curl") {
+		return nil
+	}
+	var hits []hit
+	lower := lowerASCII(content)
+	for _, r := range rules().contextual {
+		if r.Path != "" && !r.pathPattern().MatchString(path) {
+			continue
+		}
+		for _, w := range r.aroundKeywords(lower) {
+			for _, h := range r.find(content, w) {
+				if r.ID == "kubernetes-secret-yaml" {
+					// The rule captures "name: value", perhaps over two lines.
+					h.start += strings.LastIndexAny(content[h.start:h.end], ": \t\n") + 1
+				}
+				if value := content[h.start:h.end]; !strings.Contains(value, "\n") {
+					h.start += len(value) - len(strings.TrimLeft(value, `"'`))
+					h.end = h.start + len(strings.Trim(value, `"'`))
+					hits = append(hits, h)
+				}
+			}
+		}
+	}
+	return hits
+}
+
+// hasOwnRules says, without loading them, whether some rules apply to this kind of file alone.
+func hasOwnRules(path string) bool {
+	path = strings.ToLower(path)
+	return slices.ContainsFunc([]string{".yaml", ".yml", ".tf", ".hcl", ".php", "nuget.config"},
+		func(suffix string) bool { return strings.HasSuffix(path, suffix) })
+}
+
+// needsContext reports whether the rest of a file could show a line to be secret.
+func needsContext(path, line string) bool {
+	return hasOwnRules(path) || couldBeKeyBody(line) ||
+		strings.Contains(line, ":") && slices.ContainsFunc([]string{"-H", "--header", "-u"},
+			func(flag string) bool { return strings.Contains(line, flag) })
+}
+
+func (r *rule) aroundKeywords(lower string) []span {
+	var spots, windows []span
+	for _, word := range r.Keywords {
+		spots = append(spots, occurrences(lower, word)...)
+	}
+	for _, spot := range merge(spots) {
+		windows = addWindow(windows, spot, contextReach, len(lower))
+	}
+	return windows
+}
+
+func occurrences(s, word string) []span {
+	var found []span
+	for at := 0; ; {
+		i := strings.Index(s[at:], word)
+		if i < 0 {
+			return found
+		}
+		at += i + len(word)
+		found = append(found, span{at - len(word), at})
+	}
+}
+
+func addWindow(windows []span, around span, reach, limit int) []span {
+	w := span{max(0, around.start-reach), min(limit, around.end+reach)}
+	if last := len(windows) - 1; last >= 0 && windows[last].end >= w.start {
+		windows[last].end = w.end
+		return windows
+	}
+	return append(windows, w)
+}
+
+// merge sorts spans and joins those that overlap.
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	var merged []span
+	for _, s := range spans {
+		if last := len(merged) - 1; last >= 0 && s.start < merged[last].end {
+			merged[last].end = max(merged[last].end, s.end)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+// find applies the rule to a window of s as gitleaks does: expression, entropy, allow-lists.
+func (r *rule) find(s string, window span) []hit {
+	var hits []hit
+	s = s[window.start:window.end]
+	for _, groups := range r.pattern().FindAllStringSubmatchIndex(s, -1) {
+		at := r.secretIn(groups)
+		start := groups[0]
+		for r.named && start > max(0, groups[0]-namePrefixMax) && nameChar(s[start-1]) {
+			start--
+		}
+		secret, match := s[at.start:at.end], s[start:groups[1]]
+		line := s[max(0, start-tokenReach):min(len(s), groups[1]+tokenReach)]
+		excuses := func(a *allowlist) bool { return a.excuses(secret, match, line) }
+		if entropy(secret) <= r.Entropy || slices.ContainsFunc(r.Allowlists, excuses) || excuses(rules().Allowlist) {
+			continue
+		}
+		hits = append(hits, hit{span{window.start + at.start, window.start + at.end}, r})
+	}
+	return hits
+}
+
+func (r *rule) secretIn(groups []int) span {
+	// In these two the groups are incidental, and the rest of the match is as secret.
+	if r.ID != "jwt-base64" && r.ID != "microsoft-teams-webhook" {
+		for i := max(1, r.SecretGroup); 2*i < len(groups); i++ {
+			if groups[2*i] < groups[2*i+1] {
+				return span{groups[2*i], groups[2*i+1]}
+			}
+		}
+	}
+	return span{groups[0], groups[1]}
+}
+
+// entropy is Shannon's, in bits per byte.
+func entropy(s string) float64 {
+	var counts [256]int
+	for i := range len(s) {
+		counts[s[i]]++
+	}
+	bits := 0.0
+	for _, count := range counts {
+		if count > 0 {
+			share := float64(count) / float64(len(s))
+			bits -= share * math.Log2(share)
+		}
+	}
+	return bits
+}
+
+// The shortest runs that can be a token: with a digit or one of "=+/", with only letters, and any.
+const (
+	shortestToken   = 10
+	shortestLetters = 14
+	shortestPlain   = 20
+)
+
+// tokenRuns finds the runs of token characters that could hold a secret. Most lines of code have none.
+func tokenRuns(line string) []span {
+	var runs []span
+	for i := 0; i < len(line); i++ {
+		start, letters, mostLetters, mixed := i, 0, 0, false
+		for ; i < len(line) && tokenChar(line[i]); i++ {
+			if c := line[i]; letter(c) {
+				letters++
+				mostLetters = max(mostLetters, letters)
+			} else {
+				letters, mixed = 0, mixed || base64Char(c)
+			}
+		}
+		if n := i - start; n >= shortestPlain || mostLetters >= shortestLetters || mixed && n >= shortestToken {
+			runs = append(runs, span{start, i})
+		}
+	}
+	return runs
+}
+
+func letter(c byte) bool     { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func digit(c byte) bool      { return '0' <= c && c <= '9' }
+func nameChar(c byte) bool   { return letter(c) || digit(c) || c == '_' || c == '.' || c == '-' }
+func base64Char(c byte) bool { return letter(c) || digit(c) || c == '+' || c == '/' || c == '=' }
+func tokenChar(c byte) bool  { return nameChar(c) || base64Char(c) || c == '~' }
+
+// lowerASCII keeps every byte at its offset, which strings.ToLower doesn't.
+func lowerASCII(s string) string {
+	lower := []byte(s)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c | 0x20
+		}
+	}
+	return string(lower)
+}

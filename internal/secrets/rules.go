@@ -1,0 +1,191 @@
+package secrets
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/zricethezav/gitleaks/v8/config"
+)
+
+// A ruleSet is gitleaks' default configuration. Its expressions are compiled
+// one by one, when a line first needs them: all together take 35 ms.
+type ruleSet struct {
+	Allowlist *allowlist
+	Rules     []*rule
+
+	// keywords holds those of the single-line rules, by their first two bytes.
+	keywords map[[2]byte][]keyword
+	starts   [1 << 16]bool
+	// contextual are the rules that need a path or several lines.
+	contextual []*rule
+}
+
+type keyword struct {
+	text string
+	rule *rule
+}
+
+type rule struct {
+	ID, Description string
+	Regex, Path     string
+	SecretGroup     int
+	Entropy         float64
+	Keywords        []string
+	Allowlists      []*allowlist
+
+	pattern, pathPattern func() *regexp.Regexp
+	// minRun is a length that some run of token characters reaches in every match.
+	minRun func() int
+	// named marks a rule of the form NAME = VALUE, whose pattern lacks namePrefix.
+	named bool
+}
+
+// namePrefix opens the rules that find a value by its variable's name. It makes
+// matching fifty times slower and only widens the match, which is done by hand.
+const (
+	namePrefix    = `[\w.-]{0,50}?`
+	namePrefixMax = 50
+)
+
+const privateKeyRule = "private-key"
+
+var rules = sync.OnceValue(func() *ruleSet {
+	set := &ruleSet{keywords: map[[2]byte][]keyword{}}
+	if err := toml.Unmarshal([]byte(config.DefaultConfig), set); err != nil {
+		panic("secrets: the embedded rules are unreadable: " + err.Error())
+	}
+	for _, r := range set.Rules {
+		expr := strings.ReplaceAll(r.Regex, namePrefix, "")
+		r.named = expr != r.Regex
+		r.pattern, r.pathPattern = lazyRegexp(expr), lazyRegexp(r.Path)
+		r.minRun = sync.OnceValue(func() int {
+			parsed, err := syntax.Parse(expr, syntax.Perl)
+			if err != nil {
+				return 0
+			}
+			return minRun(parsed)
+		})
+		if r.Regex == "" || r.ID == privateKeyRule {
+			continue // findKeys reads private keys, and can do so from a part of one
+		}
+		if r.Path != "" || strings.HasPrefix(r.ID, "curl-") {
+			set.contextual = append(set.contextual, r)
+		}
+		if r.Path == "" {
+			for _, word := range r.Keywords {
+				start := [2]byte{word[0], word[1]}
+				set.keywords[start] = append(set.keywords[start], keyword{word, r})
+				set.starts[int(word[0])<<8|int(word[1])] = true
+			}
+		}
+	}
+	return set
+})
+
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// triggered returns the single-line rules that have a keyword in lower.
+func (s *ruleSet) triggered(lower string) []*rule {
+	var found []*rule
+	for i := 0; i+1 < len(lower); i++ {
+		if !s.starts[int(lower[i])<<8|int(lower[i+1])] {
+			continue
+		}
+		for _, k := range s.keywords[[2]byte{lower[i], lower[i+1]}] {
+			if strings.HasPrefix(lower[i:], k.text) && !slices.Contains(found, k.rule) {
+				found = append(found, k.rule)
+			}
+		}
+	}
+	return found
+}
+
+func minRun(re *syntax.Regexp) int {
+	longest := 0
+	switch re.Op {
+	case syntax.OpRepeat:
+		if re.Sub[0].Op == syntax.OpCharClass && onlyTokenChars(re.Sub[0].Rune) {
+			return re.Min
+		}
+	case syntax.OpCapture, syntax.OpConcat:
+		for _, sub := range re.Sub {
+			longest = max(longest, minRun(sub))
+		}
+	case syntax.OpAlternate:
+		longest = minRun(re.Sub[0])
+		for _, sub := range re.Sub[1:] {
+			longest = min(longest, minRun(sub))
+		}
+	}
+	return longest
+}
+
+// onlyTokenChars looks at the ASCII part of a class's ranges: case folding adds
+// letters, such as the Kelvin sign, that no token has.
+func onlyTokenChars(ranges []rune) bool {
+	for pair := range slices.Chunk(ranges, 2) {
+		for r := pair[0]; r <= pair[1] && r < utf8.RuneSelf; r++ {
+			if !tokenChar(byte(r)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// An allowlist excuses matches of a rule.
+type allowlist struct {
+	Condition, RegexTarget    string
+	Paths, Regexes, Stopwords []string
+
+	compile      sync.Once
+	regexes      []*regexp.Regexp
+	compilePaths sync.Once
+	paths        []*regexp.Regexp
+}
+
+// excuses judges a match without its path, so that a line is masked alike
+// wherever it is shown.
+func (a *allowlist) excuses(secret, match, line string) bool {
+	return a.Condition != "AND" && a.matches(secret, match, line)
+}
+
+// excusesIn judges a match by the conditions that involve its path.
+func (a *allowlist) excusesIn(path, secret, line string) bool {
+	a.compilePaths.Do(func() { a.paths = compileAll(a.Paths) })
+	return matchesAny(a.paths, path) && (a.Condition != "AND" || a.matches(secret, secret, line))
+}
+
+func (a *allowlist) matches(secret, match, line string) bool {
+	lower := strings.ToLower(secret)
+	if slices.ContainsFunc(a.Stopwords, func(word string) bool { return strings.Contains(lower, word) }) {
+		return true
+	}
+	a.compile.Do(func() { a.regexes = compileAll(a.Regexes) })
+	switch a.RegexTarget {
+	case "match":
+		return matchesAny(a.regexes, match)
+	case "line":
+		return matchesAny(a.regexes, line)
+	}
+	return matchesAny(a.regexes, secret)
+}
+
+func compileAll(exprs []string) []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(exprs))
+	for i, expr := range exprs {
+		compiled[i] = regexp.MustCompile(expr)
+	}
+	return compiled
+}
+
+func matchesAny(patterns []*regexp.Regexp, s string) bool {
+	return slices.ContainsFunc(patterns, func(re *regexp.Regexp) bool { return re.MatchString(s) })
+}
