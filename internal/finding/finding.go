@@ -114,6 +114,7 @@ type Dropped struct {
 // A Dismissal is a person's decision that a finding should not stand.
 type Dismissal struct {
 	// Finding needs its ID, Title and WhyItMatters, which are what Same compares.
+	// With no Title, as when a person names an ID alone, the whole ID must match.
 	Finding Finding
 	// By is the person's login, where one is known.
 	By     string

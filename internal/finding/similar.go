@@ -8,6 +8,8 @@ const (
 	titleWeight = 1.5
 	// alikeOverall is the least cosine between two whole descriptions.
 	alikeOverall = 0.45
+	// alikeBare replaces it between two bare titles, where two words in common go far.
+	alikeBare = 0.55
 	// echoed is the least share of one title that the other finding must use
 	// too. It keeps a boilerplate body from joining unrelated titles.
 	echoed = 0.4
@@ -57,14 +59,21 @@ func (w *Wording) Likeness(other *Wording) float64 {
 	}
 	overall := w.dot(other) / math.Sqrt(w.dot(w)*other.dot(other))
 	titles := float64(w.title.shared(other.title)) / math.Sqrt(float64(len(w.title)*len(other.title)))
+	needed := alikeOverall
+	if w.bare() && other.bare() {
+		needed = alikeBare
+	}
 	switch {
 	case titles >= alikeTitles,
-		overall >= alikeOverall && max(w.echoIn(other), other.echoIn(w)) >= echoed,
+		overall >= needed && max(w.echoIn(other), other.echoIn(w)) >= echoed,
 		w.summarises(other), other.summarises(w):
 		return overall
 	}
 	return 0
 }
+
+// bare reports whether the body, if there is one, adds nothing to the title.
+func (w *Wording) bare() bool { return len(w.all) == len(w.title) }
 
 func (w *Wording) namesWhatIsNotIn(other *Wording) bool {
 	return w.names.shared(other.all) < len(w.names)
@@ -78,7 +87,7 @@ func (w *Wording) echoIn(other *Wording) float64 {
 // summarises reports whether w is a bare title that other says at length. A
 // cosine misses that, because the lengths differ so much.
 func (w *Wording) summarises(other *Wording) bool {
-	return len(w.all) == len(w.title) && w.title.shared(other.title) >= 2 && w.echoIn(other) >= contained
+	return w.bare() && w.title.shared(other.title) >= 2 && w.echoIn(other) >= contained
 }
 
 // dot is the product of two term vectors in which a title's term has

@@ -16,7 +16,9 @@ import (
 func (r *run) honourDismissals() {
 	byHash := map[string][]finding.Dismissal{}
 	for _, d := range r.Dismissals {
-		byHash[d.Finding.Hash()] = append(byHash[d.Finding.Hash()], d)
+		if d.Finding.Title != "" {
+			byHash[d.Finding.Hash()] = append(byHash[d.Finding.Hash()], d)
+		}
 	}
 	before := len(r.dropped)
 	r.drop(finding.StageDismissed, func(it *item) string {
@@ -38,6 +40,19 @@ func (r *run) honourDismissals() {
 		}
 		return ""
 	})
+}
+
+// honourBareIDs drops the findings dismissed by ID alone. With no words to
+// compare, only the ID that the person was shown will do, suffix and all: the
+// hash would take the line's other defects along.
+func (r *run) honourBareIDs() {
+	reasons := map[string]string{}
+	for _, d := range r.Dismissals {
+		if d.Finding.Title == "" {
+			reasons[d.Finding.ID] = describe(d)
+		}
+	}
+	r.drop(finding.StageDismissed, func(it *item) string { return reasons[it.ID] })
 }
 
 func describe(d finding.Dismissal) string {

@@ -54,6 +54,8 @@ func Run(in Input) Outcome {
 		r.merge, // before the two filters, which agreement helps a finding to pass
 		r.applyPolicy,
 		r.requireConfidence,
+		r.sortAndNumber,
+		r.honourBareIDs, // last, as it needs the IDs that a report shows
 	} {
 		step()
 	}
@@ -156,9 +158,9 @@ func (r *run) ground() {
 	}
 }
 
-// outcome sorts the lists and tells apart the findings that share a hash. The
+// sortAndNumber sorts the lists and tells apart the findings that share a hash. The
 // lists that people act on come first, and so get the IDs without a suffix.
-func (r *run) outcome() Outcome {
+func (r *run) sortAndNumber() {
 	seen := map[string]int{}
 	for _, list := range [][]*item{r.live, r.advisory, r.preExisting, r.risks, r.gaps, r.dropped} {
 		slices.SortFunc(list, compareItems)
@@ -168,6 +170,9 @@ func (r *run) outcome() Outcome {
 			}
 		}
 	}
+}
+
+func (r *run) outcome() Outcome {
 	whole := func(it *item) finding.Finding { return it.Finding }
 	brief := func(it *item) string { return fmt.Sprintf("%s:%d: %s (%s)", it.File, it.Line, it.Title, it.ID) }
 	return Outcome{

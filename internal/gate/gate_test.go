@@ -200,6 +200,21 @@ func TestDismissals(t *testing.T) {
 	}
 }
 
+func TestDismissalByIDAlone(t *testing.T) {
+	in := gate.Input{Source: newFile(), Candidates: all(
+		claim("a"), claim("b", line(11)), claim("c", severity(P2), titled("Password is written to the log")),
+	)}
+	shown := gate.Run(in).Findings
+	for i, want := range []string{"P2 75 c; dropped at dismissed", "P1 100 a+b; dropped at dismissed"} {
+		in.Dismissals = []Dismissal{{Finding: Finding{ID: shown[i].ID}}}
+		out := gate.Run(in)
+		expectFates(t, out, want)
+		if out.Findings[0].ID != shown[1-i].ID {
+			t.Errorf("dismissing %s turned %s into %s", shown[i].ID, shown[1-i].ID, out.Findings[0].ID)
+		}
+	}
+}
+
 func BenchmarkRun(b *testing.B) {
 	for _, n := range []int{2500, 25000} {
 		for _, spread := range []int{n, 1} {

@@ -44,6 +44,8 @@ var linters = sync.OnceValue(func() []linter {
 		of("rubocop", `[A-Z]\w+(?:/[A-Z]\w+)+`),
 		of("rustc clippy rust", `(?:clippy::)?[a-z]+(?:_[a-z\d]+)*`),
 		of("java javac", `[a-z-]+`),
+		of("kotlin", `[A-Z_]+`),
+		of("phpmd", `(?:[A-Z][a-z]+){2,}`),
 		of("clang-tidy", `[a-z]+(?:-[\w.]+)+`),
 		of("semgrep", `[\w-]+(?:\.[\w-]+){2,}`),
 	}
