@@ -104,10 +104,13 @@ func (r rule) matches(f *file, parsed func(path string) *syntax.File) (sign stri
 		sign = fmt.Sprintf(" changes a line matching /%s/", pattern)
 	}
 	if len(r.removed) > 0 {
-		if firstMatch(r.removed, f.removed) == nil {
+		pattern := firstMatch(r.removed, f.removed)
+		if pattern == nil {
 			return "", false
 		}
-		sign = " removes or rewrites such a line"
+		if r.about == "" {
+			sign = fmt.Sprintf(" loses a line matching /%s/", pattern)
+		}
 	}
 	if len(r.imports) > 0 {
 		module, ok := firstImport(r.imports, f.Path, parsed)

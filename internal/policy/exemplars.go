@@ -71,14 +71,7 @@ func readExemplar(item yamlfile.Value) (Exemplar, error) {
 	return e, nil
 }
 
-// tidyDiff drops the white space that editors add and strip at will.
-func tidyDiff(s string) string {
-	lines := text.Lines(s)
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " \t\r")
-	}
-	return strings.Trim(strings.Join(lines, "\n"), "\n")
-}
+func tidyDiff(s string) string { return strings.TrimLeft(tidy(s), "\n") }
 
 // AddExemplar appends to the exemplars of the checkout at root, keeping the
 // file's comments, indentation and line endings. A team's file replaces the

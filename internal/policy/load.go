@@ -141,7 +141,7 @@ func (l *loader) readListed(path string) (string, bool) {
 	return l.read(path)
 }
 
-// read returns a file's text with LF line endings. A blank file counts as absent.
+// read returns a file's text as tidy leaves it. A blank file counts as absent.
 func (l *loader) read(path string) (string, bool) {
 	limit := maxFileSize
 	if path == ExemplarsFile {
@@ -157,12 +157,22 @@ func (l *loader) read(path string) (string, bool) {
 	case err != nil:
 		return "", l.accept(fmt.Errorf("read %s: %w", path, err))
 	}
-	source := withLF(text.Decode(data))
+	source := tidy(text.Decode(data)) + "\n"
 	if strings.ContainsRune(source, 0) {
 		l.reject(path, "the file is not text: save it as UTF-8")
 		return "", false
 	}
 	return source, strings.TrimSpace(source) != ""
+}
+
+// tidy drops the white space that editors add and strip at will: at the ends of
+// lines, and after the last. Blank lines at the start stay, for the line numbers.
+func tidy(s string) string {
+	lines := text.Lines(s)
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t\r")
+	}
+	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
 }
 
 func withLF(s string) string { return strings.Join(text.Lines(s), "\n") + "\n" }

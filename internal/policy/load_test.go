@@ -105,6 +105,7 @@ func TestFingerprintFollowsMeaningAndNotEncoding(t *testing.T) {
 	want := mustLoad(t, clean).Fingerprint()
 	for name, save := range map[string]func(string) string{
 		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"trailing space":   func(s string) string { return strings.ReplaceAll(s, "\n", " \n") + "\n" },
 		"BOM":              func(s string) string { return "\uFEFF" + s },
 		"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
 		"UTF-16": func(s string) string {
@@ -158,6 +159,8 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{ConfigFile, "exclude:\n- !keep.go", "put quotes around a value that starts with !"},
 		{ConfigFile, `exclude: docs\api`, "separate folders with /"},
 		{ConfigFile, "model: m\nlimits:\n\ttool_turns: 3", ":3: not valid YAML (found character that cannot start any token): indent with spaces"},
+		{ConfigFile, "model:\u00a0m\nfail_on: P1", "no-break space"},
+		{ConfigFile, "```yaml\nmodel: m\n```", "Markdown fence"},
 		{ConfigFile, "meta_review: maybe", "neither true nor false"},
 		{ConfigFile, "temperature: NaN", "from 0 to 2"},
 		{ConfigFile, "limits: {concurrency: 0}", `limits.concurrency: "0" is not a whole number from 1`},
