@@ -32,7 +32,7 @@ func suppression(n node) []Directive {
 		target = target.parent()
 	}
 	lines := target.lines()
-	d.Tool, d.Rules, d.From, d.To = "javac", splitRules(strings.Join(rules, ",")), lines.From, lines.To
+	d.Tool, d.Rules, d.From, d.To = "java", splitRules(strings.Join(rules, ",")), lines.From, lines.To
 	if n.tree.language == Kotlin {
 		d.Tool = "kotlin"
 	}

@@ -25,7 +25,7 @@ type frame struct {
 }
 
 func extract(tree *flatTree) *File {
-	x := &extractor{tree, &File{Language: tree.language, Bound: map[string]bool{}}, newLayout(tree.source)}
+	x := &extractor{tree, &File{Language: tree.language, Lines: len(tree.starts), Bound: map[string]int{}}, newLayout(tree.source)}
 	stack := []frame{{after: int32(len(tree.records)), symbol: -1}}
 	for i, r := range tree.records {
 		for stack[len(stack)-1].after <= int32(i) {

@@ -10,15 +10,17 @@ type File struct {
 	// Errors is where the file doesn't parse.
 	Errors []Error
 
+	// Lines is the length of the file.
+	Lines int
 	// Package is the name in a Go file's package clause.
 	Package string
 	// Imported is what the imports bring into scope, name by name.
 	Imported []Import
 	// References are the names that the code uses, in source order.
 	References []Reference
-	// Bound holds every name that the file may define, in any scope and by any
-	// means but an import. It errs towards holding too many.
-	Bound map[string]bool
+	// Bound counts the places where the file may define a name, in any scope and
+	// by any means but an import. It errs towards too many.
+	Bound map[string]int
 	Marks []Mark
 	// Literals are the strings and comments that span several lines.
 	Literals []Span
@@ -35,13 +37,17 @@ type Symbol struct {
 	Name, Qualified    string
 	StartLine, EndLine int
 	Signature          string
-	Kind               SymbolKind
+	// SignatureEnd is the last line of the Signature.
+	SignatureEnd int
+	Kind         SymbolKind
 	// Owner is the bare name of the type or module that this is a member of.
 	Owner string
 	// Local marks a declaration inside a function.
 	Local bool
 	// Inherits marks a type that has supertypes, and that type's members.
 	Inherits bool
+	// Overrides marks a method that says that a supertype has it too.
+	Overrides bool
 	// Receiver marks a method that takes its object as a first argument when it
 	// is called through its type.
 	Receiver bool

@@ -26,7 +26,7 @@ func parseGo(src *source) *File {
 	files := token.NewFileSet()
 	base := token.Pos(files.Base())
 	root, err := parser.ParseFile(files, "", src.code, parser.ParseComments|parser.SkipObjectResolution)
-	file := &File{Language: Go, Package: root.Name.Name, Bound: map[string]bool{}}
+	file := &File{Language: Go, Lines: len(src.starts), Package: root.Name.Name, Bound: map[string]int{}}
 	if list := (scanner.ErrorList{}); errors.As(err, &list) {
 		for _, e := range list[:min(len(list), maxErrors)] {
 			// Lines come from offsets, which a //line comment can't move.
@@ -86,6 +86,7 @@ func (r *goReader) addSymbol(s Symbol, n ast.Node, head string) {
 	}
 	lines := r.lines(n)
 	s.StartLine, s.EndLine, s.Signature = lines.From, lines.To, signature(head)
+	s.SignatureEnd = s.StartLine + strings.Count(head, "\n")
 	r.file.Symbols = append(r.file.Symbols, s)
 }
 
@@ -230,7 +231,8 @@ func goArguments(call *ast.CallExpr) int {
 
 func (r *goReader) bind(expr ast.Expr) {
 	if id, ok := expr.(*ast.Ident); ok {
-		r.file.Bound[id.Name], r.named[id] = true, true
+		r.file.Bound[id.Name]++
+		r.named[id] = true
 	}
 }
 

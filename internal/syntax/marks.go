@@ -14,7 +14,7 @@ func (x *extractor) mark(n node) {
 		// It evaluates its argument, so it can't simply go.
 		x.file.Marks = append(x.file.Marks, Mark{Kind: Debugger, Line: n.line(), Text: "dbg!"})
 	case x.language == Ruby && n.is(identifier):
-		if name := n.text(); (name == "byebug" || name == "debugger") && !x.file.Bound[name] &&
+		if name := n.text(); (name == "byebug" || name == "debugger") && x.file.Bound[name] == 0 &&
 			(n.parent().is(block) || n.field() == "body") {
 			x.addDebugger(n, n)
 		}
@@ -26,7 +26,7 @@ func (x *extractor) mark(n node) {
 	case x.language == Python || x.language == PHP:
 		switch name := n.first().text(); name {
 		case "breakpoint", "pdb.set_trace", "ipdb.set_trace", "pudb.set_trace", "xdebug_break":
-			if !x.file.Bound[name] {
+			if x.file.Bound[name] == 0 {
 				x.addDebugger(n, n.parent())
 			}
 		}
@@ -55,7 +55,7 @@ func (x *extractor) markScript(n node) {
 	case name == "fit" || name == "fdescribe":
 		// "fit" is also a word: a test has a title and a function.
 		list := n.get("arguments")
-		if list.first().is(literal) && list.with(lambda).exists() && !x.file.Bound[name] {
+		if list.first().is(literal) && list.with(lambda).exists() && x.file.Bound[name] == 0 {
 			x.addFocus(callee, name[1:])
 		}
 	case callee.is(member) && len(name) <= maxQualifier:
@@ -78,7 +78,7 @@ func (x *extractor) markRuby(n node) {
 	}
 	switch name := method.text(); name {
 	case "fit", "fdescribe", "fcontext", "fspecify", "fexample", "fscenario":
-		if !x.file.Bound[name] {
+		if x.file.Bound[name] == 0 {
 			x.addFocus(method, name[1:])
 		}
 	case "it", "describe", "context", "specify", "example", "scenario", "feature":

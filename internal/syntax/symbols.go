@@ -42,8 +42,12 @@ func (x *extractor) declare(n node, f frame) int {
 		whole = n.parent()
 	}
 	lines := whole.lines()
-	s.StartLine, s.EndLine, s.Signature = lines.From, lines.To, signature(x.head(n, fn))
+	start, end := head(n, fn)
+	s.StartLine, s.EndLine = lines.From, lines.To
+	s.Signature, s.SignatureEnd = signature(x.code[start:end]), x.span(start, end).To
 	if s.Kind == Function {
+		s.Overrides = x.language == Rust && s.Inherits || n.child("override_modifier").exists() ||
+			strings.Contains(strings.ToLower(n.child("modifiers").text()), "override")
 		x.countParameters(&s, fn)
 		if outer != nil && outer.Kind == Type && x.constructs(s) {
 			outer.Arities = append(outer.Arities, s.Arities...)
@@ -131,9 +135,9 @@ func unwrapDeclarator(n node) (name, fn node) {
 	return n, fn
 }
 
-// head is the text of a declaration without its body, value and annotations.
-func (x *extractor) head(n, fn node) string {
-	start, end := n.start(), n.end()
+// head is the bytes of a declaration without its body, value and annotations.
+func head(n, fn node) (start, end int) {
+	start, end = n.start(), n.end()
 	for _, holder := range []node{n, fn} {
 		for child := range holder.children() {
 			field, kind := child.field(), child.kind()
@@ -149,7 +153,7 @@ func (x *extractor) head(n, fn node) string {
 		}
 		start = modifier.end()
 	}
-	return x.code[min(start, end):end]
+	return min(start, end), end
 }
 
 // countParameters fills in how a function is called.

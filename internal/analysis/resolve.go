@@ -1,0 +1,222 @@
+package analysis
+
+import (
+	"go/token"
+	"path"
+	"slices"
+	"strings"
+
+	"review/internal/syntax"
+	"review/internal/tree"
+)
+
+// A resolver decides which references mean one changed symbol. It has names and
+// imports to go by, not types, and where those leave a doubt it says no.
+type resolver struct {
+	*ChangedSymbol
+	tree tree.Tree
+	// goPackage is the import path of a Go symbol's package.
+	goPackage string
+	// unique is set while nothing else in the repository is known to have the name.
+	unique bool
+	// rivals are the arities of other functions that a call may mean.
+	rivals []syntax.Arity
+}
+
+func (s *ChangedSymbol) family() syntax.Language { return s.home.Language.Family() }
+
+// modular reports whether s is reached through the path of its file or package.
+func (s *ChangedSymbol) modular() bool {
+	return s.Owner == "" && slices.Contains([]syntax.Language{syntax.Go, syntax.Python, syntax.JavaScript, syntax.Rust}, s.family())
+}
+
+// visibleIn reports whether code in a file could refer to s at all.
+func (s *ChangedSymbol) visibleIn(file string) bool {
+	switch family := s.family(); {
+	case syntax.LanguageOf(file).Family() != family:
+		return false
+	case family == syntax.Go && !token.IsExported(s.Name):
+		return path.Dir(file) == path.Dir(s.Home)
+	case family == syntax.C && s.Owner == "" && strings.HasPrefix(s.Signature, "static ") && !strings.HasPrefix(path.Ext(s.Home), ".h"):
+		return file == s.Home
+	}
+	return true
+}
+
+// anchor is a word that a file outside s's folder must hold to refer to it, or "".
+func (s *ChangedSymbol) anchor() string {
+	module := moduleOf(s.Home)
+	switch {
+	case s.Owner != "":
+		return s.Owner
+	case !s.modular() || module == ".":
+		return ""
+	}
+	return path.Base(module)
+}
+
+// weigh takes in the other definitions of the name in one file, and reports
+// whether one of them takes the place of a symbol that is gone.
+func (r *resolver) weigh(file string, f *syntax.File) (replaced bool) {
+	declared, own := 0, 0
+	near := !r.modular() || moduleOf(file) == moduleOf(r.Home) && f.Package == r.home.Package
+	for _, s := range f.Symbols {
+		switch {
+		case s.Name != r.Name || s.Kind == syntax.Scope:
+			continue
+		case file == r.Path && (s.Qualified == r.Qualified || s.Owner == r.Name):
+			own++
+		case near && (!r.modular() || s.Owner == "" && !s.Local):
+			declared++
+			if r.rivals = append(r.rivals, s.Arities...); len(s.Arities) == 0 {
+				r.rivals = append(r.rivals, syntax.Arity{Variadic: true})
+			}
+		}
+	}
+	bound := f.Bound[r.Name] > own
+	r.unique = r.unique && !bound
+	switch {
+	case !r.gone() || !near:
+		return false
+	case r.family() == syntax.Go && r.Owner == "":
+		return declared > 0
+	}
+	return bound || r.modular() && passesOn(f, r.Name)
+}
+
+// broken returns the references in a file that mean the symbol and no longer fit it.
+func (r *resolver) broken(file string, f *syntax.File) []syntax.Reference {
+	var uses []syntax.Reference
+	names := map[string]bool{}      // what the file calls the symbol
+	qualifiers := map[string]bool{} // and what it calls the symbol's module or type
+	foreign := map[string]bool{}    // what it imports from elsewhere
+	for _, i := range f.Imported {
+		switch {
+		case i.Name == r.Name && r.importsHome(file, i.Module):
+			if names[i.Local] = true; r.gone() {
+				uses = append(uses, syntax.Reference{Name: r.Name, Line: i.Line, Arguments: syntax.Uncounted})
+			}
+		case r.Owner == "" && r.importsHome(file, submodule(r.family(), i)):
+			qualifiers[i.Local] = true
+		case r.Owner != "" && i.Name == r.Owner && r.importsOwner(file, i.Module):
+			qualifiers[i.Local] = true
+		default:
+			foreign[i.Local] = true
+		}
+	}
+	shared := r.sharesScope(file, f)
+	if r.Owner != "" && shared && !foreign[r.Owner] {
+		qualifiers[r.Owner] = true
+	}
+	if r.Owner == "" && shared && !foreign[r.Name] && !(r.gone() && isBuiltin(r.family(), r.Name)) {
+		names[r.Name] = true
+	}
+	shadowed, knowsOwner := r.shadowed(file, f), shared && file == r.Home || r.family() == syntax.Go && shared || qualifiers[r.Owner] && mentions(f, r.Owner)
+	for _, ref := range f.References {
+		if ref.Name != r.Name && !names[ref.Name] {
+			continue
+		}
+		means, throughType := false, false
+		switch qualifier := ref.Qualifier; {
+		case qualifier == "" && names[ref.Name]:
+			means = !shadowed
+		case ref.Name != r.Name:
+		case qualifiers[qualifier] || qualifier == "Self" && r.insideOwner(file, f, ref):
+			means, throughType = r.Owner != "" || f.Bound[qualifier] == 0, true
+		case r.Owner == "":
+			means = r.family() == syntax.Rust && r.importsHome(file, qualifier)
+		case r.onSelf(qualifier):
+			means = r.insideOwner(file, f, ref) && (qualifier != "" || !shadowed)
+		case qualifier != "" && !foreign[qualifier]:
+			// Any object may be of the symbol's type, so the name has to settle it.
+			means = r.unique && knowsOwner && r.Kind == syntax.Function && ref.Arguments != syntax.Uncounted &&
+				(distinctive(r.Name) || r.family() == syntax.Go && !token.IsExported(r.Name))
+		}
+		if means && r.breaks(ref, throughType) {
+			uses = append(uses, ref)
+		}
+	}
+	slices.SortStableFunc(uses, func(a, b syntax.Reference) int { return a.Line - b.Line })
+	return slices.CompactFunc(uses, func(a, b syntax.Reference) bool { return a.Line == b.Line })
+}
+
+func mentions(f *syntax.File, name string) bool {
+	return slices.ContainsFunc(f.References, func(ref syntax.Reference) bool { return ref.Name == name })
+}
+
+// sharesScope reports whether a file sees the top level of the symbol's without an import.
+func (r *resolver) sharesScope(file string, f *syntax.File) bool {
+	switch r.family() {
+	case syntax.Go, syntax.Java:
+		return moduleOf(file) == moduleOf(r.Home) && f.Package == r.home.Package
+	case syntax.PHP:
+		return path.Dir(file) == path.Dir(r.Home) || r.Owner == "" && r.Kind == syntax.Function
+	case syntax.C, syntax.Ruby:
+		return true
+	}
+	return file == r.Home || file == r.Path && r.Effect == Removed
+}
+
+// shadowed reports whether a file gives the bare name some other meaning, anywhere.
+func (r *resolver) shadowed(file string, f *syntax.File) bool {
+	harmless := 0
+	for _, s := range f.Symbols {
+		same := s.Qualified == r.Qualified && (file == r.Path || r.family() == syntax.C)
+		if s.Name == r.Name && s.Kind != syntax.Scope && (same || s.Owner == r.Name || s.Owner != "" && r.modular()) {
+			harmless++
+		}
+	}
+	return f.Bound[r.Name] > harmless
+}
+
+// onSelf reports whether a qualifier, or the lack of one, means the current object.
+func (r *resolver) onSelf(qualifier string) bool {
+	if qualifier == "" {
+		return r.family() == syntax.Java || r.family() == syntax.C || r.family() == syntax.Ruby
+	}
+	return slices.Contains([]string{"self", "this", "$this", "cls", "static"}, qualifier)
+}
+
+func (r *resolver) insideOwner(file string, f *syntax.File, ref syntax.Reference) bool {
+	return file == r.Path && slices.Contains(strings.Split(f.Enclosing(ref.Line), "."), r.Owner)
+}
+
+// breaks reports whether a reference to the symbol fitted at base and doesn't now.
+func (r *resolver) breaks(ref syntax.Reference, throughType bool) bool {
+	if r.gone() {
+		// A type may inherit the name from outside the repository; in Ruby any type may.
+		inherits := r.Owner != "" && (r.Inherits || r.family() == syntax.Ruby)
+		return !inherits || r.unique && (distinctive(r.Name) || strings.HasPrefix(r.Name, "_"))
+	}
+	n := ref.Arguments
+	if throughType && r.Receiver {
+		n--
+	}
+	accepts := func(a syntax.Arity) bool { return a.Accepts(n) || r.family() == syntax.PHP && n > a.Max } // PHP ignores extra arguments
+	return n >= 0 && slices.ContainsFunc(arities(r.Before), accepts) &&
+		!slices.ContainsFunc(r.Arities(), accepts) && !slices.ContainsFunc(r.rivals, accepts)
+}
+
+// isBuiltin lists the names that projects define for themselves until the
+// language or runtime has them.
+func isBuiltin(family syntax.Language, name string) bool {
+	var names string
+	switch family {
+	case syntax.Go:
+		names = "min max clear any comparable"
+	case syntax.Python:
+		names = "aiter anext breakpoint callable range input open zip map filter next sorted any all bytes str " +
+			"ExceptionGroup BaseExceptionGroup TimeoutError ConnectionError FileNotFoundError PermissionError ModuleNotFoundError RecursionError"
+	case syntax.JavaScript:
+		names = "fetch Request Response Headers FormData Blob File URL URLSearchParams AbortController AbortSignal AggregateError Promise Map Set WeakMap WeakRef Symbol " +
+			"TextEncoder TextDecoder WebSocket Event EventTarget ReadableStream Buffer structuredClone queueMicrotask setImmediate setTimeout atob btoa " +
+			"globalThis global window document navigator performance crypto process console require __dirname __filename describe it test expect"
+	case syntax.PHP:
+		names = "str_contains str_starts_with str_ends_with array_is_list array_key_first array_key_last array_find array_any array_all json_validate"
+	case syntax.C:
+		names = "bool true false NULL strlcpy strlcat strdup strndup strnlen snprintf vsnprintf getline static_assert"
+	case syntax.Rust:
+		names = "Result Option Box String Vec drop size_of align_of matches"
+	}
+	return slices.Contains(strings.Fields(names), name)
+}

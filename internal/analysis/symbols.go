@@ -1,0 +1,170 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"review/internal/change"
+	"review/internal/diff"
+	"review/internal/syntax"
+)
+
+// Effect is what a change does to a symbol. The greater, the more it matters to users of it.
+type Effect int
+
+// The effects.
+const (
+	Added Effect = iota
+	Edited
+	// Moved is for a symbol of a renamed file, where imports go by the file's name.
+	Moved
+	SignatureChanged
+	Removed
+)
+
+// A ChangedSymbol is a declaration that the change touches, with its overloads.
+type ChangedSymbol struct {
+	// Symbol is the first declaration at head or, if there is none, at base.
+	syntax.Symbol
+	Effect Effect
+	// Path is the changed file, and Home the path by which users know it.
+	Path, Home string
+	// Before and After are its declarations at base and head. Before is empty
+	// where the base didn't need parsing.
+	Before, After []syntax.Symbol
+	// home is the file that declares it, or did.
+	home *syntax.File
+}
+
+// changedSymbols compares a file's declarations at base and head.
+func (a *Analysis) changedSymbols(f *change.File) []*ChangedSymbol {
+	var added, removed []int
+	for line := range f.Lines(diff.Add) {
+		added = append(added, line.New)
+	}
+	for line := range f.Lines(diff.Remove) {
+		removed = append(removed, line.Old)
+	}
+	var head, base *syntax.File
+	if f.Status != diff.Deleted {
+		if head = a.Head(f.Path); head == nil {
+			return nil
+		}
+	}
+	family := syntax.LanguageOf(f.OldPath).Family()
+	moved := f.Status == diff.Renamed && (family == syntax.Python || family == syntax.JavaScript) && moduleOf(f.OldPath) != moduleOf(f.Path)
+	if f.Status != diff.Added && f.Status != diff.Copied && (moved || len(removed) > 0 || touchesSignature(head, added)) {
+		base = a.Base(f.OldPath)
+	}
+	before, after := declarations(base), declarations(head)
+
+	var changed []*ChangedSymbol
+	for name, now := range after {
+		s := &ChangedSymbol{Symbol: now[0], Path: f.Path, Home: f.Path, Before: before[name], After: now, home: head}
+		switch {
+		case len(s.Before) == 0 && (base != nil || covered(added, now[0].StartLine, now[0].SignatureEnd)):
+			s.Effect = Added
+		case len(s.Before) > 0 && (signatures(s.Before) != signatures(now) || !slices.Equal(arities(s.Before), arities(now))):
+			s.Effect = SignatureChanged
+		case touches(now, added) || touches(s.Before, removed):
+			s.Effect = Edited
+		default:
+			continue
+		}
+		changed = append(changed, s)
+	}
+	for name, was := range before {
+		s := &ChangedSymbol{Symbol: was[0], Effect: Removed, Path: f.Path, Home: f.OldPath, Before: was, home: base}
+		if len(after[name]) > 0 {
+			if s.Effect = Moved; !moved || s.Owner != "" {
+				continue
+			}
+		} else if head != nil && len(head.Errors) > len(base.Errors) {
+			continue // the parser may only have lost sight of it
+		}
+		changed = append(changed, s)
+	}
+	slices.SortFunc(changed, func(a, b *ChangedSymbol) int {
+		return cmp.Or(a.StartLine-b.StartLine, strings.Compare(a.Qualified, b.Qualified), int(a.Effect-b.Effect))
+	})
+	return changed
+}
+
+// declarations groups what other code can name by its qualified name.
+func declarations(f *syntax.File) map[string][]syntax.Symbol {
+	byName := map[string][]syntax.Symbol{}
+	if f == nil {
+		return byName
+	}
+	for _, s := range f.Symbols {
+		if !s.Local && s.Kind != syntax.Scope {
+			byName[s.Qualified] = append(byName[s.Qualified], s)
+		}
+	}
+	return byName
+}
+
+// within counts the sorted lines from one to another.
+func within(lines []int, from, to int) int {
+	i, _ := slices.BinarySearch(lines, from)
+	j, _ := slices.BinarySearch(lines, to+1)
+	return j - i
+}
+
+func covered(lines []int, from, to int) bool { return within(lines, from, to) > to-from }
+
+func touches(symbols []syntax.Symbol, lines []int) bool {
+	return slices.ContainsFunc(symbols, func(s syntax.Symbol) bool { return within(lines, s.StartLine, s.EndLine) > 0 })
+}
+
+// touchesSignature reports whether added lines alone may have changed how
+// something is called: a parameter can have a line of its own.
+func touchesSignature(f *syntax.File, added []int) bool {
+	return f != nil && slices.ContainsFunc(f.Symbols, func(s syntax.Symbol) bool {
+		return within(added, s.StartLine, s.SignatureEnd) > 0 && !covered(added, s.StartLine, s.SignatureEnd)
+	})
+}
+
+// signatures is the distinct signatures of some overloads, in no source order.
+func signatures(symbols []syntax.Symbol) string {
+	var all []string
+	for _, s := range symbols {
+		all = append(all, s.Signature)
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), "; ")
+}
+
+// arities is every way to call some overloads; none if any is unknown.
+func arities(symbols []syntax.Symbol) []syntax.Arity {
+	var all []syntax.Arity
+	for _, s := range symbols {
+		if len(s.Arities) == 0 {
+			return nil
+		}
+		all = append(all, s.Arities...)
+	}
+	return all
+}
+
+// Arities returns the ways to call it at head.
+func (s *ChangedSymbol) Arities() []syntax.Arity { return arities(s.After) }
+
+// gone reports whether users no longer find it where it was.
+func (s *ChangedSymbol) gone() bool { return s.Effect == Removed || s.Effect == Moved }
+
+// narrowed reports whether some call that fitted at base may no longer fit.
+func (s *ChangedSymbol) narrowed() bool {
+	now := s.Arities()
+	return len(now) > 0 && slices.ContainsFunc(arities(s.Before), func(was syntax.Arity) bool {
+		return !slices.ContainsFunc(now, func(is syntax.Arity) bool {
+			return is.Min <= was.Min && (is.Variadic || !was.Variadic && is.Max >= was.Max)
+		})
+	})
+}
+
+// canBreak reports whether the change may leave a use of it dangling.
+func (s *ChangedSymbol) canBreak() bool {
+	return (s.gone() && !s.Overrides || s.narrowed()) && s.Name != s.Owner && searchable(s.Name) && !change.IsTestData(s.Home)
+}
