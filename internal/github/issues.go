@@ -35,7 +35,11 @@ type filedIssue struct {
 
 var issueMarker = Marker[issueSubject]{Kind: "issue"}
 
-const maxIssueTitle = 256
+const (
+	maxIssueTitle = 256
+	// maxIssueBody leaves room for the marker.
+	maxIssueBody = MaxBody * 3 / 4
+)
 
 // IssueText is the title and body that FileIssue would post. The finding's
 // place is a link if commit is a full hash, and plain text otherwise.
@@ -44,7 +48,11 @@ func (c *Client) IssueText(f finding.Finding, commit string) (title, body string
 	if IsCommit(commit) && f.BaseLine == 0 {
 		place = fmt.Sprintf("[%s](%s)", place, c.FileURL(commit, f.File, f.Line, f.EndLine))
 	}
-	return text.Clip(fmt.Sprintf("[%s] %s", f.Severity, report.Line(f.Title)), maxIssueTitle), place + "\n\n" + report.Markdown(text.Clip(f.WhyItMatters, 4000))
+	body = place + "\n\n" + report.FindingMarkdown(f)
+	if edits := report.EditsMarkdown(f); edits != "" && len(body)+len(edits) < maxIssueBody {
+		body += "\n\n" + edits
+	}
+	return text.Clip(fmt.Sprintf("[%s] %s", f.Severity, report.Line(f.Title)), maxIssueTitle), text.Clip(body, maxIssueBody)
 }
 
 // FileIssue files a finding, unless an issue for it is open, or was filed with

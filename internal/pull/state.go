@@ -1,0 +1,148 @@
+package pull
+
+import (
+	"cmp"
+	"slices"
+
+	"review/internal/finding"
+	"review/internal/github"
+	"review/internal/result"
+	"review/internal/text"
+)
+
+// The markers. The summary carries the state; a finding's comment carries a
+// copy of its record, so that the thread makes sense if the summary is lost.
+var (
+	summaryMarker = github.Marker[state]{Kind: "summary"}
+	findingMarker = github.Marker[record]{Kind: "finding"}
+	reviewMarker  = github.Marker[batch]{Kind: "review"}
+)
+
+// state is what a pull request's reviews have settled so far.
+type state struct {
+	// Last is the run that wrote the state, and Complete says that nothing in it failed.
+	Last     checkpoint `json:"last"`
+	Complete bool       `json:"complete,omitempty"`
+	// Reviewed is the last run that was complete.
+	Reviewed checkpoint `json:"reviewed,omitzero"`
+	Records  []record   `json:"records,omitempty"`
+	// Work is kept so that the summary can be written again without a review.
+	Work work `json:"work,omitzero"`
+	// Lost says that blockers may be missing from Records. It stays set until a person starts afresh.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// A checkpoint says what a run reviewed, and how.
+type checkpoint struct {
+	Head        string           `json:"head"`
+	Base        string           `json:"base"`
+	Fingerprint string           `json:"fingerprint"`
+	FailOn      finding.Severity `json:"fail_on"`
+}
+
+type work struct {
+	Reviewers []result.Reviewer `json:"reviewers,omitempty"`
+	Coverage  []result.Coverage `json:"coverage,omitempty"`
+	Usage     result.Usage      `json:"usage,omitzero"`
+}
+
+// A record follows one finding from push to push.
+type record struct {
+	Finding finding.Finding `json:"finding"`
+	Status  status          `json:"status"`
+	// Raised is the head at which it was opened. Commit is the head that its
+	// lines count in or, once it is fixed, the head that fixed it.
+	Raised string `json:"raised,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Current says that the last run reported it.
+	Current bool `json:"current,omitempty"`
+	// Thread is its inline comment, if it has one. Unposted says that it is yet to be offered one.
+	Thread   int64 `json:"thread,omitempty"`
+	Unposted bool  `json:"unposted,omitempty"`
+	// NamedBy ties commands to the finding that had their ID at the time, since suffixes shift between runs.
+	NamedBy []commandKey `json:"named_by,omitempty"`
+
+	// comment is the inline comment as it stands, and dismissal the command in force.
+	comment   *posted
+	dismissal *command
+	// why says who dismissed it and for what reason. Dismissals are worked out
+	// afresh in each run; withdrawn marks a stored one whose grounds are gone.
+	why       string
+	withdrawn bool
+}
+
+type status string
+
+const (
+	open      status = "open"
+	fixed     status = "fixed"
+	dismissed status = "dismissed"
+)
+
+// A batch identifies one review, so that it is never posted twice.
+type batch struct {
+	Head     string   `json:"head"`
+	Findings []string `json:"findings"`
+}
+
+// is reports whether f is this record's finding, in its first wording or its latest.
+func (r *record) is(f finding.Finding) bool {
+	return finding.Same(r.Finding, f) || r.comment != nil && finding.Same(r.comment.Finding, f)
+}
+
+func (r *record) blocks(threshold finding.Severity) bool {
+	return r.Status == open && r.Finding.Blocks(threshold)
+}
+
+// proven reports whether a built-in check that can't be wrong made the finding.
+// Every run makes those checks again, so no validator is needed to clear it.
+func (r *record) proven() bool {
+	return r.Finding.Confidence == finding.Proven && slices.Equal(r.Finding.Reviewers, []string{finding.ChecksReviewer})
+}
+
+// maxStateLine leaves the rest of a comment to what people read.
+const maxStateLine = github.MaxBody * 5 / 8
+
+// line is the state's marker, within maxStateLine. It gives up detail before
+// records, and closed records before open ones; what it loses, it admits.
+func (s state) line() string {
+	var line string
+	fits := func() bool {
+		line = summaryMarker.Line(s)
+		return len(line) <= maxStateLine
+	}
+	if fits() {
+		return line
+	}
+	s.Work.Coverage = nil
+	s.Records = slices.Clone(s.Records)
+	for _, limit := range []int{1000, 200} {
+		if fits() {
+			return line
+		}
+		for i := range s.Records {
+			s.Records[i].Finding = brief(s.Records[i].Finding, limit)
+		}
+	}
+	rank := func(r record) int {
+		return slices.Index([]bool{r.blocks(s.Last.FailOn), r.Status == open && r.Current, r.Status != fixed, true}, true)
+	}
+	slices.SortStableFunc(s.Records, func(a, b record) int { return cmp.Compare(rank(a), rank(b)) })
+	for !fits() && len(s.Records) > 0 {
+		keep := len(s.Records) * min(95, 100*maxStateLine/len(line)) / 100
+		// A finding that is left out can't be replayed; a blocker that is left out can't be carried.
+		s.Complete = s.Complete && rank(s.Records[keep]) > 1
+		s.Lost = s.Lost || slices.ContainsFunc(s.Records[keep:], func(r record) bool { return rank(r) == 0 && !r.proven() })
+		s.Records = s.Records[:keep]
+	}
+	return line
+}
+
+// brief keeps what identifies a finding and what a validator needs, each text within limit.
+func brief(f finding.Finding, limit int) finding.Finding {
+	f.Edits, f.Excerpt = nil, finding.Excerpt{}
+	for _, field := range []*string{&f.Title, &f.WhyItMatters, &f.Quote, &f.Evidence.CodePath, &f.Evidence.FailureScenario, &f.SuggestedFix, &f.Standard, &f.Rule} {
+		*field = text.Clip(*field, limit)
+	}
+	return f
+}
