@@ -34,7 +34,7 @@ func (c call) sendAnthropic(ctx context.Context, x *exchange) (answer, error) {
 	if c.temperature != nil {
 		options = append(options, option.WithJSONSet("temperature", *c.temperature))
 	}
-	request := anthropic.MessageNewParams{Model: anthropic.Model(c.model.name), MaxTokens: int64(c.limit), Messages: c.anthropicMessages()}
+	request := anthropic.MessageNewParams{Model: c.model.name, MaxTokens: int64(c.limit), Messages: c.anthropicMessages()}
 	if c.System != "" {
 		request.System = []anthropic.TextBlockParam{*c.marked(anthropic.NewTextBlock(c.System)).OfText}
 	}
