@@ -8,8 +8,8 @@ const (
 	titleWeight = 1.5
 	// alikeOverall is the least cosine between two whole descriptions.
 	alikeOverall = 0.45
-	// alikeBare replaces it between two bare titles, where two words in common go far.
-	alikeBare = 0.55
+	// alikeBare replaces it between two bare titles: two words of four in common are too few.
+	alikeBare = 0.51
 	// echoed is the least share of one title that the other finding must use
 	// too. It keeps a boilerplate body from joining unrelated titles.
 	echoed = 0.4
