@@ -139,7 +139,7 @@ func explain(err error, content string, firstLine int) error {
 	case errors.As(err, &syntax):
 		return fmt.Errorf("line %d is not valid JSON: %w", lineAt(max(syntax.Offset-1, 0)), err)
 	case errors.As(err, &kind):
-		return fmt.Errorf("line %d: %s can't be a JSON %s", lineAt(kind.Offset), cmp.Or(kind.Field, "a finding"), kind.Value)
+		return fmt.Errorf("line %d: %s can't be a JSON %s", lineAt(kind.Offset), cmp.Or(strings.ToLower(kind.Field), "a finding"), kind.Value)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the JSON is cut short")
 	}
