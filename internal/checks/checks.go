@@ -100,7 +100,7 @@ func (c Check) candidate(f fault) finding.Candidate {
 // quote shortens a long line between two tokens: half a secret could not be masked.
 func quote(line string) string {
 	const limit = 400
-	line = strings.TrimSpace(line)
+	line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 	if len(line) > limit {
 		if cut := strings.LastIndexAny(line[:limit], "\"'`"); cut >= 0 {
 			return line[:cut+1]

@@ -46,7 +46,7 @@ func conflictsIn(f *change.File) []conflict {
 	var found []conflict
 	open, divided := false, false
 	for line := range f.Lines(diff.Add) {
-		if line.Text == "" || !strings.Contains("<=>", line.Text[:1]) {
+		if line.Text = strings.TrimPrefix(line.Text, "\ufeff"); line.Text == "" || !strings.Contains("<=>", line.Text[:1]) {
 			continue
 		}
 		if label := marker(line.Text, "<"); label != "" {

@@ -8,6 +8,7 @@ import (
 	"review/internal/diff"
 	"review/internal/finding"
 	"review/internal/syntax"
+	"review/internal/text"
 )
 
 // maxEditContext is how many lines an edit may take in to be unambiguous.
@@ -55,7 +56,7 @@ func addedMarks(f file, kind syntax.MarkKind, template fault) []fault {
 		}
 		found := template
 		found.path, found.line, found.source, found.proof = f.Path, m.Line, source, true
-		found.why = fmt.Sprintf("`%s`: %s", strings.Trim(m.Text, ", ;"), found.why)
+		found.why = fmt.Sprintf("`%s`: %s", text.Clip(strings.Trim(m.Text, ", ;"), 40), found.why)
 		if len(faults) < maxEdits {
 			found.edits = undo(f, raw, m)
 		}

@@ -44,7 +44,7 @@ const (
 	// ruleList is names separated by commas.
 	ruleList = `([\w@][\w@./*-]*(?:\s*,\s*[\w@][\w@./*-]*)*)`
 	// eslintRules ends at a "--" description.
-	eslintRules = `(?:\s+` + ruleList + `)?,?\s*(?:\s--|\*/|$)`
+	eslintRules = `(?:\s+` + ruleList + `)?,?\s*(?:\s--|$)`
 	biomeRules  = `\s+([^:]+):`
 	tidyRules   = `(?:\(([^)]*)\)|[^\w(]|$)`
 )
@@ -134,7 +134,7 @@ func (r *directiveReader) read(c remark) {
 		if f.family != "" && f.family != r.language.Family() {
 			continue
 		}
-		for _, match := range f.pattern().FindAllStringSubmatch(c.text, 8) {
+		for _, match := range f.pattern().FindAllStringSubmatch(strings.TrimSuffix(c.text, "*/"), 8) {
 			d := Directive{Tool: f.tool, Line: c.From, Text: text.Clip(c.text, 200)}
 			if len(match) > 1 {
 				d.Rules = splitRules(match[1])

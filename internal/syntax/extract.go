@@ -41,6 +41,7 @@ func extract(tree *flatTree) *File {
 			stack = append(stack, inside)
 		}
 	}
+	x.dropRedefinedMarks()
 	x.file.Directives = x.layout.directives(x.language)
 	return x.file
 }

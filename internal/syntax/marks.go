@@ -14,8 +14,7 @@ func (x *extractor) mark(n node) {
 		// It evaluates its argument, so it can't simply go.
 		x.file.Marks = append(x.file.Marks, Mark{Kind: Debugger, Line: n.line(), Text: "dbg!"})
 	case x.language == Ruby && n.is(identifier):
-		if name := n.text(); (name == "byebug" || name == "debugger") && x.file.Bound[name] == 0 &&
-			(n.parent().is(block) || n.field() == "body") {
+		if name := n.text(); (name == "byebug" || name == "debugger") && (n.parent().is(block) || n.field() == "body") {
 			x.addDebugger(n, n)
 		}
 	case !n.is(call):
@@ -24,13 +23,20 @@ func (x *extractor) mark(n node) {
 	case x.language.Family() == JavaScript:
 		x.markScript(n)
 	case x.language == Python || x.language == PHP:
-		switch name := n.first().text(); name {
+		switch n.first().text() {
 		case "breakpoint", "pdb.set_trace", "ipdb.set_trace", "pudb.set_trace", "xdebug_break":
-			if x.file.Bound[name] == 0 {
-				x.addDebugger(n, n.parent())
-			}
+			x.addDebugger(n, n.parent())
 		}
 	}
+}
+
+// dropRedefinedMarks removes the marks whose name the file gives another meaning.
+func (x *extractor) dropRedefinedMarks() {
+	x.file.Marks = slices.DeleteFunc(x.file.Marks, func(m Mark) bool {
+		name, _, _ := strings.Cut(strings.TrimSuffix(m.Text, "!"), "(")
+		imported := name == "breakpoint" && slices.ContainsFunc(x.file.Imported, func(i Import) bool { return i.Local == name })
+		return imported || x.file.Bound[name] > 0 && (name != "debugger" || x.language == Ruby)
+	})
 }
 
 // addDebugger marks n, which is fixable if it is a whole statement that its block can do without.
@@ -55,7 +61,7 @@ func (x *extractor) markScript(n node) {
 	case name == "fit" || name == "fdescribe":
 		// "fit" is also a word: a test has a title and a function.
 		list := n.get("arguments")
-		if list.first().is(literal) && list.with(lambda).exists() && x.file.Bound[name] == 0 {
+		if list.first().is(literal) && list.with(lambda).exists() {
 			x.addFocus(callee, name[1:])
 		}
 	case callee.is(member) && len(name) <= maxQualifier:
@@ -78,9 +84,7 @@ func (x *extractor) markRuby(n node) {
 	}
 	switch name := method.text(); name {
 	case "fit", "fdescribe", "fcontext", "fspecify", "fexample", "fscenario":
-		if x.file.Bound[name] == 0 {
-			x.addFocus(method, name[1:])
-		}
+		x.addFocus(method, name[1:])
 	case "it", "describe", "context", "specify", "example", "scenario", "feature":
 		list := n.get("arguments")
 		for tag := range list.parts() {
