@@ -1,0 +1,90 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"review/internal/text"
+)
+
+// A Verifier is the policy's verify command. The zero value passes everything.
+type Verifier struct {
+	// Command is run by the shell, in the top folder of the checkout.
+	Command string
+	// Env is its whole environment.
+	Env []string
+	// Timeout bounds one run.
+	Timeout time.Duration
+	// Mask hides secrets in what it prints.
+	Mask func(string) string
+	// Starting, if set, is called before each run.
+	Starting func()
+}
+
+// keptOutput and keptLines bound what is quoted from a run that failed.
+const (
+	keptOutput = 64 << 10
+	keptLines  = 8
+)
+
+func (v Verifier) run(ctx context.Context, dir string) error {
+	if v.Command == "" {
+		return nil
+	}
+	if v.Starting != nil {
+		v.Starting()
+	}
+	limited, cancel := context.WithTimeout(ctx, v.Timeout)
+	defer cancel()
+	var output tail
+	cmd := shell(limited, v.Command)
+	// A nil Env would mean this process's own, keys included.
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append([]string{}, v.Env...), &output, &output
+	// A daemon that the command leaves behind may hold its output open.
+	cmd.WaitDelay = time.Second
+	err := cmd.Run()
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return errInterrupted
+	case limited.Err() != nil:
+		return fmt.Errorf("`%s` did not finish within %s (--timeout)", v.Mask(v.Command), v.Timeout)
+	}
+	lines := slices.DeleteFunc(text.Lines(v.Mask(text.Decode(output))), func(line string) bool { return strings.TrimSpace(line) == "" })
+	var quoted strings.Builder
+	for _, line := range lines[max(0, len(lines)-keptLines):] {
+		quoted.WriteString("\n" + text.Clip(line, 200))
+	}
+	return fmt.Errorf("`%s` ended with %w%s", v.Mask(v.Command), err, quoted.String())
+}
+
+// A tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	if *t = append(*t, p...); len(*t) > 2*keptOutput {
+		*t = slices.Clone((*t)[len(*t)-keptOutput:])
+	}
+	return len(p), nil
+}
+
+// WithoutKeys returns environ without the credentials that review itself uses:
+// verify runs the code under review. keys are the values in use, which are
+// removed under any name.
+func WithoutKeys(environ []string, keys ...string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		switch strings.ToUpper(name) {
+		case "REVIEW_API_KEY", "REVIEW_BASE_URL", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
+			"GEMINI_API_KEY", "OPENROUTER_API_KEY", "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN":
+			return true
+		}
+		return value != "" && slices.Contains(keys, value)
+	})
+}
