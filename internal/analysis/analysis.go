@@ -45,8 +45,15 @@ func Run(ctx context.Context, c *change.Change) (*Analysis, error) {
 	files := c.Included()
 	notes := make([][]result.Note, len(files))
 	symbols := make([][]*ChangedSymbol, len(files))
-	inParallel(len(files), func(i int) {
-		if f := files[i]; hasContent(f) {
+	// Each file is two jobs, so that its head and its base are parsed side by side.
+	inParallel(2*len(files), func(job int) {
+		switch i, f := job/2, files[job/2]; {
+		case !hasContent(f):
+		case job%2 == 0:
+			if f.Count(diff.Remove) > 0 {
+				a.Base(f.OldPath)
+			}
+		default:
 			notes[i], symbols[i] = a.structure(f), a.changedSymbols(f)
 		}
 	})

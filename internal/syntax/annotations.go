@@ -7,10 +7,10 @@ import (
 )
 
 // suppression reads the directives of a Java or Kotlin annotation or a Rust attribute.
-func suppression(n node) []Directive {
+func (x *extractor) suppression(n node) []Directive {
 	d := Directive{Line: n.line(), Text: text.Clip(n.text(), 200)}
-	if n.tree.language == Rust {
-		return allowances(n, d)
+	if x.language == Rust {
+		return x.allowances(n, d)
 	}
 	name, _, _ := strings.Cut(d.Text, "(")
 	switch name[strings.LastIndexAny(name, "@:.")+1:] {
@@ -33,7 +33,7 @@ func suppression(n node) []Directive {
 	}
 	lines := target.lines()
 	d.Tool, d.Rules, d.From, d.To = "java", splitRules(strings.Join(rules, ",")), lines.From, lines.To
-	if n.tree.language == Kotlin {
+	if x.language == Kotlin {
 		d.Tool = "kotlin"
 	}
 	return []Directive{d}
@@ -41,7 +41,7 @@ func suppression(n node) []Directive {
 
 // allowances reads allow and expect, also inside cfg_attr. Rust's own lints
 // and Clippy's make a directive each.
-func allowances(n node, d Directive) []Directive {
+func (x *extractor) allowances(n node, d Directive) []Directive {
 	rules := map[string][]string{}
 	for word := range n.descendants() {
 		if word.text() != "allow" && word.text() != "expect" || !word.is(identifier) {
@@ -64,8 +64,11 @@ func allowances(n node, d Directive) []Directive {
 	}
 	covers := n.parent().lines()
 	if n.kind() == "attribute_item" {
-		if covers = n.lines(); following(n, comment|annotation).exists() {
-			covers.To = following(n, comment|annotation).lines().To
+		if n.index > x.attributed.index {
+			x.attributed = following(n, comment|annotation)
+		}
+		if covers = n.lines(); x.attributed.exists() {
+			covers.To = x.attributed.lines().To
 		}
 	}
 	var found []Directive

@@ -12,6 +12,8 @@ type extractor struct {
 	*flatTree
 	file   *File
 	layout *layout
+	// attributed is the item below the latest run of Rust attributes.
+	attributed node
 }
 
 // A frame is what is known about the inside of a node.
@@ -25,7 +27,7 @@ type frame struct {
 }
 
 func extract(tree *flatTree) *File {
-	x := &extractor{tree, &File{Language: tree.language, Lines: len(tree.starts), Bound: map[string]int{}}, newLayout(tree.source)}
+	x := &extractor{flatTree: tree, file: &File{Language: tree.language, Lines: len(tree.starts), Bound: map[string]int{}}, layout: newLayout(tree.source)}
 	stack := []frame{{after: int32(len(tree.records)), symbol: -1}}
 	for i, r := range tree.records {
 		for stack[len(stack)-1].after <= int32(i) {
@@ -62,7 +64,7 @@ func (x *extractor) visit(n node, f frame) frame {
 		}
 	}
 	if n.is(annotation) {
-		x.layout.annotated = append(x.layout.annotated, suppression(n)...)
+		x.layout.annotated = append(x.layout.annotated, x.suppression(n)...)
 	}
 	if !f.silent {
 		x.readName(n, f)
@@ -79,7 +81,7 @@ func (x *extractor) visit(n node, f frame) frame {
 
 func (x *extractor) measure(n node, at nesting) nesting {
 	switch {
-	case n.is(lambda) && iterates(n):
+	case n.is(lambda) && x.language == Ruby && n.parent().is(call) && iterates(n.parent()):
 		return at.branch(x.file, n.line(), true)
 	case n.is(function | lambda):
 		return at.function(n.line())
@@ -98,9 +100,9 @@ func (x *extractor) measure(n node, at nesting) nesting {
 	return at
 }
 
-// iterates recognises the blocks that Ruby writes in place of loops.
+// iterates recognises the calls that Ruby writes in place of loops.
 func iterates(n node) bool {
-	switch method := n.parent().get("method").text(); method {
+	switch n.get("method").text() {
 	case "each", "each_with_index", "each_with_object", "each_pair", "each_key", "each_value", "each_line",
 		"map", "flat_map", "select", "reject", "times", "upto", "downto", "loop":
 		return true

@@ -150,15 +150,33 @@ func (v goVisitor) Visit(n ast.Node) ast.Visitor {
 		return nil
 	case *ast.Ident:
 		v.refer(n, Uncounted)
+		v.layout.code(v.lines(n))
 		return nil
 	case *ast.BasicLit:
 		if lines := v.lines(n); lines.To > lines.From {
 			v.file.Literals = append(v.file.Literals, lines)
 		}
 	}
-	v.layout.code(v.lines(n))
+	if v.standsAlone(n) {
+		v.layout.code(v.lines(n))
+	}
 	v.readNames(n)
 	return goVisitor{v.goReader, n, v.measure(n)}
+}
+
+// standsAlone reports whether a directive can stand above n. The links of a chain
+// are left out also because finding their ends takes as long as the chain.
+func (v goVisitor) standsAlone(n ast.Node) bool {
+	switch parent := v.parent.(type) {
+	case *ast.CallExpr:
+		return parent.Fun != n
+	case *ast.IfStmt:
+		return parent.Else != n
+	case *ast.CompositeLit, *ast.FieldList:
+		return true
+	}
+	_, isExpr := n.(ast.Expr)
+	return !isExpr
 }
 
 func (v goVisitor) measure(n ast.Node) nesting {
@@ -255,6 +273,13 @@ func (r *goReader) refer(expr ast.Expr, arguments int) {
 }
 
 func (r *goReader) mark(call *ast.CallExpr) {
+	if selector, ok := call.Fun.(*ast.SelectorExpr); ok {
+		if _, plain := selector.X.(*ast.Ident); !plain {
+			return
+		}
+	} else if _, plain := call.Fun.(*ast.Ident); !plain {
+		return
+	}
 	callee := r.between(call.Fun.Pos(), call.Fun.End())
 	switch name := strings.TrimPrefix(callee, "ginkgo."); name {
 	case "runtime.Breakpoint":

@@ -182,6 +182,15 @@ func TestCancellationLeavesTheNextParseRight(t *testing.T) {
 	}
 }
 
+func TestEndlessRescanningIsGivenUp(t *testing.T) {
+	if syntax.Missing() != "" {
+		t.Skip(syntax.Missing())
+	}
+	if _, err := syntax.Parse(t.Context(), "a.js", []byte(strings.Repeat("/* ", 30_000))); !errors.Is(err, syntax.ErrTooSlow) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestKotlinEndingInAnAnnotation(t *testing.T) {
 	if file := parse(t, "a.kt", "val x = 1\n@B"); file.Lines != 2 {
 		t.Errorf("got %+v", file)

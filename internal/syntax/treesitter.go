@@ -108,12 +108,20 @@ func (p parserTables) parse(ctx context.Context, code string) (*flatTree, error)
 	if err := parser.SetLanguage(p.language); err != nil {
 		return nil, fmt.Errorf("loading the grammar: %w", err)
 	}
-	src := []byte(code)
+	// Some broken files have the lexer scan to the end again and again, and the
+	// binding keeps every chunk that it was given. No sane file comes near this.
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	src, budget := []byte(code), 16*len(code)+32<<20
 	read := func(offset int, _ sitter.Point) []byte {
 		if offset >= len(src) || ctx.Err() != nil {
 			return nil
 		}
-		return src[offset:min(offset+chunkSize, len(src))]
+		chunk := src[offset:min(offset+chunkSize, len(src))]
+		if budget -= len(chunk); budget < 0 {
+			giveUp(ErrTooSlow)
+		}
+		return chunk
 	}
 	stop := func(sitter.ParseState) bool { return ctx.Err() != nil }
 	tree := parser.ParseWithOptions(read, nil, &sitter.ParseOptions{ProgressCallback: stop})
