@@ -54,11 +54,15 @@ type lead struct {
 // paragraph prints untrusted text after its leads, wrapped, and indented from its second line on.
 func (p *page) paragraph(indent int, s style, text string, leads ...lead) {
 	prefix, used := "", 0
+	text = display(strings.TrimSpace(text))
 	for _, l := range leads {
+		if text == "" && l == leads[len(leads)-1] {
+			l.text = strings.TrimRight(l.text, " ")
+		}
 		prefix += p.paint(l.style, l.text)
 		used += displaywidth.String(l.text)
 	}
-	for _, line := range strings.Split(display(strings.TrimSpace(text)), "\n") {
+	for _, line := range strings.Split(text, "\n") {
 		for {
 			var row string
 			row, line = p.fit(line, used, indent)

@@ -216,7 +216,7 @@ func reviewerSentence(reviewer result.Reviewer) string {
 	if reviewer.Status != result.ReviewerFailed {
 		return reviewer.Reason
 	}
-	return "failed; selected for: " + reviewer.Reason
+	return strings.TrimSuffix(reviewer.Reason+"; failed: "+text.Clip(reviewer.Error, maxTitle), ": ")
 }
 
 func fixSentence(fix result.Fix) string {

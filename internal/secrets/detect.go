@@ -33,7 +33,16 @@ func detectLine(line string) []hit {
 	}
 	var hits []hit
 	lower := lowerASCII(line)
+	delimitedRuns := slices.DeleteFunc(slices.Clone(runs), func(run span) bool {
+		return run.end < len(line) && strings.IndexByte("`'\" \t\r\f;\\", line[run.end]) < 0
+	})
 	for _, r := range rules().triggered(lower) {
+		runs := runs
+		if r.delimited && r.named {
+			if runs = delimitedRuns; len(runs) == 0 {
+				continue
+			}
+		}
 		var windows []span
 		if r.minRun() < shortestToken {
 			windows = r.aroundKeywords(lower)

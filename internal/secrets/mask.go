@@ -19,6 +19,8 @@ import (
 type Masker struct {
 	values     values
 	base, head tree.Tree
+	// clean holds the scanned lines that no rule matched, to spare them a second scan.
+	clean map[string]bool
 }
 
 const maskOpener = "[REDACTED:"
@@ -85,8 +87,10 @@ func (m *Masker) line(path, line string, local *values) string {
 		if useLocal {
 			spans = append(spans, local.find(line)...)
 		}
-		for _, h := range detectLine(line) {
-			spans = append(spans, h.span)
+		if !m.clean[line] {
+			for _, h := range detectLine(line) {
+				spans = append(spans, h.span)
+			}
 		}
 		masks := masksIn(line)
 		spans = slices.DeleteFunc(spans, func(s span) bool { return touches(masks, s) })

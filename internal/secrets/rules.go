@@ -43,6 +43,8 @@ type rule struct {
 	minRun func() int
 	// named marks a rule of the form NAME = VALUE, whose pattern lacks namePrefix.
 	named bool
+	// delimited marks a rule whose secret is followed by a quote, a space, ";" or the line's end.
+	delimited bool
 }
 
 // namePrefix opens the rules that find a value by its variable's name. It makes
@@ -51,6 +53,8 @@ const (
 	namePrefix    = `[\w.-]{0,50}?`
 	namePrefixMax = 50
 )
+
+const delimiterSuffix = `(?:[\x60'"\s;]|\\[nr]|$)`
 
 const privateKeyRule = "private-key"
 
@@ -61,7 +65,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 	}
 	for _, r := range set.Rules {
 		expr := strings.ReplaceAll(r.Regex, namePrefix, "")
-		r.named = expr != r.Regex
+		r.named, r.delimited = expr != r.Regex, strings.HasSuffix(expr, delimiterSuffix)
 		r.pattern, r.pathPattern = lazyRegexp(expr), lazyRegexp(r.Path)
 		r.minRun = sync.OnceValue(func() int {
 			parsed, err := syntax.Parse(expr, syntax.Perl)

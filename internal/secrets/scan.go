@@ -29,7 +29,7 @@ type Found struct {
 // file and line. The Masker knows those, the ones in the other lines of the
 // hunks and in the commit messages, and the known values, such as keys in use.
 func Scan(c *change.Change, known ...string) (*Masker, []Found) {
-	m := &Masker{base: c.Base.Tree, head: c.Head.Tree}
+	m := &Masker{base: c.Base.Tree, head: c.Head.Tree, clean: map[string]bool{}}
 	for _, value := range known {
 		m.values.add(strings.TrimSpace(value))
 	}
@@ -103,7 +103,11 @@ func judge(path string, number int, line string, h hit) (Found, bool) {
 }
 
 func (m *Masker) learnLine(line string) []hit {
+	if m.clean[line] {
+		return nil
+	}
 	hits := detectLine(line)
+	m.clean[line] = len(hits) == 0
 	for _, h := range hits {
 		m.values.add(line[h.start:h.end])
 	}
