@@ -84,55 +84,78 @@ func (r *resolver) weigh(file string, f *syntax.File) (replaced bool) {
 	return bound || r.modular() && passesOn(f, r.Name)
 }
 
-// broken returns the references in a file that mean the symbol and no longer fit it.
-func (r *resolver) broken(file string, f *syntax.File) []syntax.Reference {
-	var uses []syntax.Reference
-	names := map[string]bool{}      // what the file calls the symbol
-	qualifiers := map[string]bool{} // and what it calls the symbol's module or type
-	foreign := map[string]bool{}    // what it imports from elsewhere
+// A viewpoint is how one file sees the symbol.
+type viewpoint struct {
+	path string
+	file *syntax.File
+	// names are what the file calls the symbol, and qualifiers what it calls the
+	// symbol's module or type. foreign is what it imports from elsewhere.
+	names, qualifiers, foreign map[string]bool
+	// imports are the lines that import the symbol by name.
+	imports []int
+	// shadowed is set if the bare name has some other meaning in the file.
+	shadowed bool
+	// knowsOwner is set if the file may handle objects of the symbol's type.
+	knowsOwner bool
+}
+
+func (r *resolver) viewFrom(file string, f *syntax.File) viewpoint {
+	v := viewpoint{path: file, file: f, names: map[string]bool{}, qualifiers: map[string]bool{}, foreign: map[string]bool{}}
 	for _, i := range f.Imported {
 		switch {
 		case i.Name == r.Name && r.importsHome(file, i.Module):
-			if names[i.Local] = true; r.gone() {
-				uses = append(uses, syntax.Reference{Name: r.Name, Line: i.Line, Arguments: syntax.Uncounted})
-			}
-		case r.Owner == "" && r.importsHome(file, submodule(r.family(), i)):
-			qualifiers[i.Local] = true
-		case r.Owner != "" && i.Name == r.Owner && r.importsOwner(file, i.Module):
-			qualifiers[i.Local] = true
+			v.names[i.Local], v.imports = true, append(v.imports, i.Line)
+		case r.Owner == "" && r.importsHome(file, submodule(r.family(), i)),
+			r.Owner != "" && i.Name == r.Owner && r.importsOwner(file, i.Module):
+			v.qualifiers[i.Local] = true
 		default:
-			foreign[i.Local] = true
+			v.foreign[i.Local] = true
 		}
 	}
 	shared := r.sharesScope(file, f)
-	if r.Owner != "" && shared && !foreign[r.Owner] {
-		qualifiers[r.Owner] = true
+	switch builtin := r.gone() && isBuiltin(r.family(), r.Name); {
+	case shared && r.Owner != "" && !v.foreign[r.Owner]:
+		v.qualifiers[r.Owner] = true
+	case shared && r.Owner == "" && !v.foreign[r.Name] && !builtin:
+		v.names[r.Name] = true
 	}
-	if r.Owner == "" && shared && !foreign[r.Name] && !(r.gone() && isBuiltin(r.family(), r.Name)) {
-		names[r.Name] = true
+	v.shadowed = r.shadowed(file, f)
+	v.knowsOwner = file == r.Home || v.qualifiers[r.Owner] && mentions(f, r.Owner) ||
+		r.family() == syntax.Go && (shared || slices.Contains(f.Imports, r.goPackage))
+	return v
+}
+
+// means reports whether a reference is to the symbol, and whether it goes through its type.
+func (r *resolver) means(v viewpoint, ref syntax.Reference) (means, throughType bool) {
+	switch qualifier := ref.Qualifier; {
+	case qualifier == "" && v.names[ref.Name]:
+		return !v.shadowed, false
+	case ref.Name != r.Name:
+		return false, false
+	case v.qualifiers[qualifier] || qualifier == "Self" && r.insideOwner(v, ref):
+		return r.Owner != "" || v.file.Bound[qualifier] == 0, true
+	case r.Owner == "":
+		return r.family() == syntax.Rust && r.importsHome(v.path, qualifier), false
+	case r.onSelf(qualifier):
+		return r.insideOwner(v, ref) && (qualifier != "" || !v.shadowed), false
 	}
-	shadowed, knowsOwner := r.shadowed(file, f), shared && file == r.Home || r.family() == syntax.Go && shared || qualifiers[r.Owner] && mentions(f, r.Owner)
+	// Any object may be of the symbol's type, so the name has to settle it.
+	telling := r.unique && (distinctive(r.Name) || r.family() == syntax.Go && !token.IsExported(r.Name))
+	isCall := r.Kind == syntax.Function && ref.Arguments != syntax.Uncounted
+	return telling && isCall && v.knowsOwner && ref.Qualifier != "" && !v.foreign[ref.Qualifier], false
+}
+
+// broken returns the references in a file that mean the symbol and no longer fit it, one a line.
+func (r *resolver) broken(file string, f *syntax.File) []syntax.Reference {
+	v := r.viewFrom(file, f)
+	var uses []syntax.Reference
+	if r.gone() {
+		for _, line := range v.imports {
+			uses = append(uses, syntax.Reference{Name: r.Name, Line: line, Arguments: syntax.Uncounted})
+		}
+	}
 	for _, ref := range f.References {
-		if ref.Name != r.Name && !names[ref.Name] {
-			continue
-		}
-		means, throughType := false, false
-		switch qualifier := ref.Qualifier; {
-		case qualifier == "" && names[ref.Name]:
-			means = !shadowed
-		case ref.Name != r.Name:
-		case qualifiers[qualifier] || qualifier == "Self" && r.insideOwner(file, f, ref):
-			means, throughType = r.Owner != "" || f.Bound[qualifier] == 0, true
-		case r.Owner == "":
-			means = r.family() == syntax.Rust && r.importsHome(file, qualifier)
-		case r.onSelf(qualifier):
-			means = r.insideOwner(file, f, ref) && (qualifier != "" || !shadowed)
-		case qualifier != "" && !foreign[qualifier]:
-			// Any object may be of the symbol's type, so the name has to settle it.
-			means = r.unique && knowsOwner && r.Kind == syntax.Function && ref.Arguments != syntax.Uncounted &&
-				(distinctive(r.Name) || r.family() == syntax.Go && !token.IsExported(r.Name))
-		}
-		if means && r.breaks(ref, throughType) {
+		if means, throughType := r.means(v, ref); means && r.breaks(ref, throughType) {
 			uses = append(uses, ref)
 		}
 	}
@@ -177,8 +200,8 @@ func (r *resolver) onSelf(qualifier string) bool {
 	return slices.Contains([]string{"self", "this", "$this", "cls", "static"}, qualifier)
 }
 
-func (r *resolver) insideOwner(file string, f *syntax.File, ref syntax.Reference) bool {
-	return file == r.Path && slices.Contains(strings.Split(f.Enclosing(ref.Line), "."), r.Owner)
+func (r *resolver) insideOwner(v viewpoint, ref syntax.Reference) bool {
+	return v.path == r.Path && slices.Contains(strings.Split(v.file.Enclosing(ref.Line), "."), r.Owner)
 }
 
 // breaks reports whether a reference to the symbol fitted at base and doesn't now.

@@ -80,7 +80,7 @@ func (a *Analysis) changedSymbols(f *change.File) []*ChangedSymbol {
 			if s.Effect = Moved; !moved || s.Owner != "" {
 				continue
 			}
-		} else if head != nil && len(head.Errors) > len(base.Errors) {
+		} else if head != nil && len(head.Errors) > 0 && (len(head.Errors) > len(base.Errors) || within(removed, s.StartLine, s.SignatureEnd) == 0) {
 			continue // the parser may only have lost sight of it
 		}
 		changed = append(changed, s)

@@ -29,7 +29,8 @@ type Check struct {
 	find func(*subject) []fault
 }
 
-// All lists the checks, in the order that they run.
+// All lists the checks in the order that they run. Conflict markers come first:
+// they explain whatever else is broken in their file.
 var All = []Check{
 	{"conflict-marker", "A merge conflict marker on an added line.", finding.P1, finding.CompileError, eachFile(conflictMarkers)},
 	{"secret", "A credential on an added line.", finding.P1, finding.Security, addedSecrets},
