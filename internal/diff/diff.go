@@ -39,6 +39,9 @@ type File struct {
 	Binary           bool
 	OldMode, NewMode Mode
 	Hunks            []Hunk
+	// Omitted marks a file that the patch names without its content, as diff -r
+	// does with "Only in".
+	Omitted bool
 }
 
 // A Hunk is a run of changed lines with their context.

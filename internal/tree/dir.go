@@ -105,7 +105,7 @@ func ReadRegular(dir, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
-	info, err := StatRegular(root, name)
+	info, err := statRegular(root, name)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +122,8 @@ func ReadRegular(dir, name string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// StatRegular describes name if it is a regular file that no link leads to.
-func StatRegular(root *os.Root, name string) (fs.FileInfo, error) {
+// statRegular describes name if it is a regular file that no link leads to.
+func statRegular(root *os.Root, name string) (fs.FileInfo, error) {
 	if !ValidPath(name) {
 		return nil, NotExist(name)
 	}

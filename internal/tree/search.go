@@ -15,7 +15,7 @@ import (
 
 // Scan answers a query by reading each of a tree's files.
 func Scan(ctx context.Context, t Tree, query Query) ([]Match, error) {
-	re, err := query.compile()
+	re, err := query.Compile()
 	if err != nil || len(query.Patterns) == 0 {
 		return nil, err
 	}
@@ -49,7 +49,8 @@ func Scan(ctx context.Context, t Tree, query Query) ([]Match, error) {
 	return found, nil
 }
 
-func (q Query) compile() (*regexp.Regexp, error) {
+// Compile returns the expression that a line must match.
+func (q Query) Compile() (*regexp.Regexp, error) {
 	patterns := slices.Clone(q.Patterns)
 	if !q.Regexp {
 		for i, pattern := range patterns {
@@ -76,10 +77,15 @@ func IsBinary(content []byte) bool {
 // Matches reads a glob as .gitignore does: without an inner slash it matches at
 // any depth, and a folder stands for everything in it.
 func Matches(glob, path string) bool {
+	glob = Anchor(glob)
+	return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+}
+
+// Anchor rewrites a .gitignore-style glob as one that starts at the root.
+func Anchor(glob string) string {
 	glob = strings.TrimSuffix(glob, "/")
 	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}
-	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-	return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 }
