@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"review/internal/diff"
+	"review/internal/git"
 	"review/internal/tree"
 )
 
@@ -14,10 +15,14 @@ import (
 type Options struct {
 	// Dir is any folder of the repository; "" is the current one.
 	Dir string
-	// Base is the ref whose merge base with the head is compared.
+	// Base is the ref whose merge base with the head is compared. The empty
+	// tree's hash, or the parent of a root commit, compares with nothing. All
+	// zeros, as in the first push of a branch, is the default branch if the head
+	// isn't its tip, and else nothing.
 	Base string
 	// Head is a ref or branch to read from git objects in place of the working tree.
-	Head   string
+	Head string
+	// Staged reviews the index, against HEAD unless Base is set.
 	Staged bool
 	// Patch, if set, is a unified diff to review in place of a git range.
 	Patch io.Reader
@@ -43,6 +48,17 @@ type Change struct {
 	Messages []string
 	// Notes is what the report should say about the scope.
 	Notes []string
+
+	// repo is nil in memory and for a patch outside a repository; sides is zero for any patch.
+	repo  *git.Repo
+	sides git.Range
+}
+
+// Close releases the repository.
+func (c *Change) Close() {
+	if c.repo != nil {
+		c.repo.Close()
+	}
 }
 
 // A Revision is one side of a change.
@@ -64,9 +80,13 @@ type File struct {
 	diff.File
 	// Excluded is the reason that no model reads this file; empty if one does.
 	Excluded string
-	// HunksOnly marks a file of a patch that the working tree doesn't match: the
-	// trees don't hold it, and its hunks are all there is.
+	// HunksOnly marks a symbolic link, or a file of a patch that the working tree
+	// doesn't match: the trees don't hold it, and its hunks are all there is.
 	HunksOnly bool
+
+	untracked bool
+	// tooLarge marks a file over tree.MaxFileSize, which has no hunks.
+	tooLarge bool
 }
 
 // Included returns the files that aren't excluded.

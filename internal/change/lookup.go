@@ -13,3 +13,7 @@ func (c *Change) File(path string) *File {
 	}
 	return &c.Files[i]
 }
+
+func (c *Change) sort() { slices.SortStableFunc(c.Files, byPath) }
+
+func byPath(a, b File) int { return strings.Compare(a.Path, b.Path) }

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"slices"
 	"strings"
 
 	"review/internal/diff"
@@ -36,8 +35,4 @@ func FromFiles(base, head tree.Map) *Change {
 	}
 	c.sort()
 	return c
-}
-
-func (c *Change) sort() {
-	slices.SortStableFunc(c.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }

@@ -81,6 +81,26 @@ func isSource(file string) bool {
 	return slices.Contains([]string{"makefile", "dockerfile", "jenkinsfile", "rakefile", "gemfile"}, name)
 }
 
+// isConfiguration reports whether a file's name says that it is settings or markup, and so text.
+func isConfiguration(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return isManifest(name) || hasSuffix(name, ".yml", ".yaml", ".toml", ".json", ".xml", ".ini", ".cfg", ".conf", ".env", ".properties",
+		".html", ".css", ".scss", ".proto", ".graphql", ".tmpl", ".md")
+}
+
+// isData reports whether a file is of a kind that programs write in bulk.
+func isData(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return !isManifest(name) && (IsTestData(file) || hasSuffix(name, ".json", ".jsonl", ".ndjson", ".geojson", ".har", ".csv", ".tsv",
+		".xml", ".svg", ".txt", ".log", ".dat", ".po", ".pot"))
+}
+
+// isManifest reports whether a lower-case name looks like data but decides what a build runs.
+func isManifest(name string) bool {
+	return slices.Contains([]string{"package.json", "composer.json", "pom.xml", "cmakelists.txt", "go.mod"}, name) ||
+		(strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt"))
+}
+
 // inFolder reports whether any folder above a file has one of the names, given in lower case.
 func inFolder(file string, names ...string) bool {
 	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(file)), "/") {
@@ -93,4 +113,8 @@ func inFolder(file string, names ...string) bool {
 
 func hasSuffix(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

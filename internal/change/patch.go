@@ -1,0 +1,126 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"review/internal/diff"
+	"review/internal/git"
+	"review/internal/text"
+	"review/internal/tree"
+)
+
+func (c *Change) loadPatch(ctx context.Context, options Options) error {
+	patch, err := io.ReadAll(io.LimitReader(options.Patch, diff.MaxBytes+1))
+	if err != nil {
+		return fmt.Errorf("reading the patch: %w", err)
+	}
+	files, err := diff.Parse(patch)
+	if err != nil {
+		return fmt.Errorf("reading the patch: %w", err)
+	}
+	// Outside a repository nothing tells a project's files from private ones, so
+	// the trees hold only those of the patch.
+	var tracked tree.Tree = tree.Map{}
+	switch repo, err := git.Open(ctx, options.Dir); {
+	case err == nil && !repo.Bare:
+		c.repo, c.Root, tracked = repo, repo.Root, repo.Worktree()
+	case err == nil || errors.Is(err, git.ErrNotRepository) || errors.Is(err, git.ErrNotInstalled):
+		if c.Root, err = filepath.Abs(options.Dir); err != nil {
+			return err
+		}
+	default:
+		return err
+	}
+	base := &tree.Overlay{Under: tracked, Hidden: map[string]bool{}, Files: tree.Map{}}
+	head := &tree.Overlay{Under: tracked, Hidden: base.Hidden, Files: tree.Map{}}
+	c.Checkout = tree.Dir(c.Root)
+	c.Base, c.Head, c.BaseTip = Revision{Patch, base}, Revision{Patch, head}, Revision{Worktree, c.Checkout}
+
+	unmatched := 0
+	for _, parsed := range files {
+		file := File{File: parsed}
+		base.Hidden[file.Path] = true
+		if file.Status == diff.Renamed {
+			base.Hidden[file.OldPath] = true
+		}
+		if file.showsNUL() && !isText(file.Path, []byte(file.text(diff.Add))) {
+			file.Binary, file.Hunks = true, nil
+		}
+		if file.unreadable() == "" && file.NewMode != diff.Symlink {
+			before, after, ok := c.sidesOf(&file)
+			if ok && file.Status != diff.Added && file.Status != diff.Copied && file.OldMode != diff.Symlink {
+				base.Files[file.OldPath] = before
+			}
+			if ok && file.Status != diff.Deleted {
+				head.Files[file.Path] = after
+			}
+			if file.HunksOnly = !ok; !ok {
+				unmatched++
+			}
+		}
+		c.Files = append(c.Files, file)
+	}
+	if unmatched > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("The working tree doesn't match the patch in %s, so only the hunks are reviewed there.", text.Count(unmatched, "file")))
+	}
+	return nil
+}
+
+// sidesOf works out a patched file's whole content before and after, whether or
+// not the patch has been applied to the working tree.
+func (c *Change) sidesOf(file *File) (before, after string, ok bool) {
+	switch file.Status {
+	case diff.Added:
+		after, ok = file.Apply("")
+		return "", after, ok
+	case diff.Deleted:
+		before, ok = file.Revert("")
+		return before, "", ok
+	}
+	var reverted, applied string
+	newSide, isNew := c.onDisk(file, file.Path)
+	if isNew {
+		reverted, isNew = file.Revert(newSide)
+	}
+	oldSide, isOld := c.onDisk(file, file.OldPath)
+	if isOld {
+		applied, isOld = file.Apply(oldSide)
+	}
+	// Both match if the hunks only add or only remove at the end of the file.
+	// Then the side with more lines to match is the one on disk.
+	if isNew && (!isOld || file.Count(diff.Add) >= file.Count(diff.Remove)) {
+		return reverted, newSide, true
+	}
+	return oldSide, applied, isOld
+}
+
+// onDisk reads one of a patched file's paths. A patch must not be able to put
+// an untracked file before a model just by naming it.
+func (c *Change) onDisk(file *File, path string) (string, bool) {
+	var content []byte
+	var err error
+	switch {
+	case c.repo == nil:
+		if file.Count(diff.Context) == 0 && (file.Count(diff.Add) == 0 || file.Count(diff.Remove) == 0) {
+			return "", false
+		}
+		content, err = tree.ReadRegular(c.Root, path)
+	case file.Status == diff.Renamed && path == file.Path && c.movedAway(file.OldPath):
+		// git apply leaves the new name of a renamed file untracked.
+		content, err = tree.ReadRegular(c.Root, path)
+	default:
+		content, err = c.repo.Worktree().Read(path)
+	}
+	return string(content), err == nil
+}
+
+// movedAway reports whether a tracked file is gone from the disk.
+func (c *Change) movedAway(path string) bool {
+	_, staged := c.repo.Index().Read(path)
+	_, onDisk := c.repo.Worktree().Read(path)
+	return staged == nil && onDisk != nil
+}

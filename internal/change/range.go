@@ -1,0 +1,206 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"review/internal/git"
+)
+
+// deepenSteps are the numbers of commits by which a shallow clone is deepened in turn.
+var deepenSteps = []int{64, 512, 4096}
+
+// commits are the hashes that a range comes to.
+type commits struct {
+	// head is empty in a repository without a commit. base is its merge base with tip.
+	head, tip, base string
+	notes           []string
+}
+
+// A rangeFinder turns options into commits, fetching what a CI checkout lacks.
+type rangeFinder struct {
+	repo    *git.Repo
+	options Options
+	fetched bool
+	commits
+}
+
+func findRange(ctx context.Context, repo *git.Repo, options Options) (commits, error) {
+	f := rangeFinder{repo: repo, options: options}
+	err := f.find(ctx)
+	return f.commits, err
+}
+
+func (f *rangeFinder) find(ctx context.Context) (err error) {
+	if f.options.Head != "" {
+		f.head, err = f.resolve(ctx, f.options.Head)
+	} else if f.head, err = f.repo.Resolve(ctx, "HEAD"); errors.Is(err, git.ErrUnknownRef) {
+		if f.options.Base != "" && f.options.Base != f.repo.EmptyTree {
+			return fmt.Errorf("this branch has no commit yet, so it has no merge base with %q; leave out --base", f.options.Base)
+		}
+		f.tip, f.base = f.repo.EmptyTree, f.repo.EmptyTree
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	name, err := f.findTip(ctx)
+	if err != nil || f.tip == f.repo.EmptyTree {
+		f.base = f.tip
+		return err
+	}
+	return f.findBase(ctx, name)
+}
+
+// findTip sets the tip of the base ref, and returns that ref's name for messages.
+func (f *rangeFinder) findTip(ctx context.Context) (name string, err error) {
+	name = f.options.Base
+	firstPush := len(name) >= 40 && strings.Trim(name, "0") == ""
+	switch {
+	case name == f.repo.EmptyTree || f.isBeforeRoot(ctx, name):
+		f.tip = f.repo.EmptyTree
+		return name, nil
+	case name == "" && f.options.Staged:
+		f.tip = f.head
+		return "HEAD", nil
+	case name != "" && !firstPush:
+		f.tip, err = f.resolve(ctx, name)
+		return name, err
+	}
+	if name, err = f.repo.DefaultBranch(ctx); err != nil {
+		return "", err
+	}
+	if name != "" {
+		if f.tip, err = f.repo.Resolve(ctx, name); err != nil {
+			return "", err
+		}
+	} else if f.repo.Shallow {
+		// A CI checkout holds one branch, but its remote knows the default one.
+		// Without an answer, the lack of a default branch is reported below.
+		name = "origin/HEAD"
+		f.tip, _ = f.repo.FetchRef(ctx, "HEAD")
+	}
+	switch {
+	case firstPush && (f.tip == "" || f.tip == f.head):
+		f.tip = f.repo.EmptyTree
+		f.notes = append(f.notes, "Nothing comes before this push, so every file is reviewed as new.")
+	case f.tip == "":
+		return "HEAD", f.withoutDefaultBranch(ctx)
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(name, "refs/remotes/"), "refs/heads/"), nil
+}
+
+// withoutDefaultBranch takes a repository's only branch for its default one.
+func (f *rangeFinder) withoutDefaultBranch(ctx context.Context) error {
+	branches, err := f.repo.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	if len(branches) != 1 || path.Dir(branches[0]) != "refs/heads" || f.options.Head != "" || f.repo.Shallow {
+		return errors.New("found no default branch to compare with (origin/HEAD, main, master, trunk or develop); name one with --base REF")
+	}
+	f.tip, err = f.repo.Resolve(ctx, branches[0])
+	return err
+}
+
+// isBeforeRoot reports whether ref asks for the parent of a commit that has none.
+func (f *rangeFinder) isBeforeRoot(ctx context.Context, ref string) bool {
+	for _, suffix := range []string{"^", "^1", "~", "~1"} {
+		if child, ok := strings.CutSuffix(ref, suffix); ok {
+			commit, err := f.repo.Resolve(ctx, child)
+			if err != nil {
+				return false
+			}
+			root, err := f.repo.IsRoot(ctx, commit)
+			return err == nil && root
+		}
+	}
+	return false
+}
+
+// resolve finds a ref. It turns to the remote only if the options name things
+// to fetch or the clone is shallow, so a typing mistake costs no network call.
+func (f *rangeFinder) resolve(ctx context.Context, ref string) (string, error) {
+	if strings.Contains(ref, "..") {
+		return "", fmt.Errorf("%q is a range; give its two ends as --base and --head", ref)
+	}
+	commit, err := f.repo.Resolve(ctx, ref)
+	if !errors.Is(err, git.ErrUnknownRef) {
+		return commit, err
+	}
+	if !f.repo.Shallow && len(f.options.Fetch) == 0 {
+		return "", fmt.Errorf("%w; check the spelling, or git fetch it first", err)
+	}
+	var failed error
+	if len(f.options.Fetch) > 0 && !f.fetched {
+		f.fetched, failed = true, f.repo.Fetch(ctx, 0, f.options.Fetch...)
+		if commit, err := f.repo.Resolve(ctx, ref); err == nil {
+			return commit, nil
+		}
+	}
+	if i := strings.IndexAny(ref, "~^"); i > 0 {
+		return f.resolveAncestor(ctx, ref[:i], ref[i:])
+	}
+	commit, last := f.repo.FetchRef(ctx, ref)
+	if last != nil {
+		return "", fmt.Errorf("%w, and fetching it failed (%w); check the spelling, or git fetch it first (in GitHub Actions, check out with fetch-depth: 0)", err, cmp.Or(failed, last))
+	}
+	return commit, nil
+}
+
+// resolveAncestor finds a ref such as HEAD~3 that lies behind the cut of a shallow clone.
+func (f *rangeFinder) resolveAncestor(ctx context.Context, ref, steps string) (string, error) {
+	child, err := f.resolve(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	return f.deepenUntil(ctx, fmt.Sprintf("%q is not in this shallow clone", ref+steps), []string{child}, func() (string, error) {
+		commit, err := f.repo.Resolve(ctx, child+steps)
+		if errors.Is(err, git.ErrUnknownRef) {
+			return "", nil
+		}
+		return commit, err
+	})
+}
+
+func (f *rangeFinder) findBase(ctx context.Context, name string) (err error) {
+	heads := []string{f.head}
+	if f.options.Head == "" {
+		// During a merge the files on disk already hold the other side's commits.
+		if merging, err := f.repo.Resolve(ctx, "MERGE_HEAD"); err == nil {
+			heads = append(heads, merging)
+		}
+	}
+	mergeBase := func() (string, error) { return f.repo.MergeBase(ctx, f.tip, heads...) }
+	problem := fmt.Sprintf("%s and %s have no merge base", name, cmp.Or(f.options.Head, "HEAD"))
+	if f.repo.Shallow {
+		f.base, err = f.deepenUntil(ctx, problem+" in this shallow clone", []string{f.tip, f.head}, mergeBase)
+	} else if f.base, err = mergeBase(); err == nil && f.base == "" {
+		err = fmt.Errorf("%s, as their histories are unrelated; name another base with --base REF", problem)
+	}
+	return err
+}
+
+// deepenUntil fetches more of the history behind some commits until find has an answer.
+func (f *rangeFinder) deepenUntil(ctx context.Context, problem string, behind []string, find func() (string, error)) (string, error) {
+	const remedy = "run git fetch --unshallow (in GitHub Actions, check out with fetch-depth: 0; in GitLab, set GIT_DEPTH: 0)"
+	commit, err := find()
+	for _, step := range deepenSteps {
+		if commit != "" || err != nil {
+			break
+		}
+		if err := f.repo.Fetch(ctx, step, slices.Concat(behind, f.options.Fetch)...); err != nil {
+			return "", fmt.Errorf("%s, and deepening it failed (%w); %s", problem, err, remedy)
+		}
+		commit, err = find()
+	}
+	if commit == "" && err == nil {
+		err = fmt.Errorf("%s, even after deepening it; check the base, or %s", problem, remedy)
+	}
+	return commit, err
+}
