@@ -11,8 +11,8 @@ import (
 	"review/internal/text"
 )
 
-// Rounds is how many times fixes are applied and the code reviewed again.
-const Rounds = 2
+// rounds is how many times fixes are applied and the code reviewed again.
+const rounds = 2
 
 // ReviewAgain reviews the working tree. The open findings stay in its report
 // until a validator says that they were fixed.
@@ -23,7 +23,7 @@ type ReviewAgain func(ctx context.Context, open []finding.Finding) (*result.Repo
 func (w *Workspace) Autofix(ctx context.Context, report *result.Report, verify Verifier, again ReviewAgain) *result.Report {
 	var outcomes []Outcome
 	reviews := 0
-	for reviews < Rounds && ctx.Err() == nil {
+	for reviews < rounds && ctx.Err() == nil {
 		var safe []finding.Finding
 		for _, f := range report.Findings {
 			if len(f.Edits) == 0 || slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.covers(f) }) {
@@ -97,6 +97,16 @@ func carry(previous, next *result.Report) {
 		next.Unverified = append(next.Unverified, f)
 		if len(previous.Failures) > 0 && f.Blocks(next.FailOn.Severity()) {
 			next.Failures = append(next.Failures, fmt.Sprintf("Finding %s would block, and was never validated.", f.ID))
+		}
+	}
+	// The second review of a patch leaves out the files that have no text.
+	covered := map[string]bool{}
+	for _, c := range next.Coverage {
+		covered[c.File] = true
+	}
+	for _, c := range previous.Coverage {
+		if c.Status == result.Excluded && !covered[c.File] {
+			next.Coverage = append(next.Coverage, c)
 		}
 	}
 	for _, dropped := range previous.Dropped {

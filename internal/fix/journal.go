@@ -116,25 +116,6 @@ func journals(dir string) ([]*journal, error) {
 	return runs, err
 }
 
-// patchLabel writes a path as git does in a patch header.
-func patchLabel(path string) string {
-	var quoted strings.Builder
-	for _, b := range []byte(path) {
-		if b < ' ' || b == '"' || b == '\\' {
-			fmt.Fprintf(&quoted, `\%03o`, b)
-		} else {
-			quoted.WriteByte(b)
-		}
-	}
-	switch {
-	case quoted.Len() > len(path):
-		return `"` + quoted.String() + `"`
-	case strings.Contains(path, " "):
-		return path + "\t"
-	}
-	return path
-}
-
 // Undo takes back the latest run that fixed something in the checkout at root,
 // and returns the files that it rewrote. Edits made since are kept; if one of
 // them touches a fix's lines, nothing is written. With forget, it only drops
