@@ -23,6 +23,7 @@ func (m *model) writeDetail(p *page, it *item) {
 	}
 	p.title(it)
 	p.prose(p.accent, it.place())
+	p.prose(p.dim, fmt.Sprintf("Anchor %d, from %s", it.Confidence, strings.Join(it.Reviewers, ", ")))
 	writeState(p, it)
 	p.gap()
 	m.writeExcerpt(p, it.Finding)
@@ -40,7 +41,6 @@ func (m *model) writeDetail(p *page, it *item) {
 	p.labelled(p.bold, "Rule", it.Rule)
 	p.gap()
 	p.labelled(p.dim, "Anchor", describeAnchor(it.Confidence))
-	p.labelled(p.dim, "Reviewers", strings.Join(it.Reviewers, ", "))
 	p.labelled(p.dim, "Kind", fmt.Sprintf("%s, %s, for %s", it.Category, it.AutofixClass, it.Owner))
 	p.labelled(p.dim, "ID", it.ID)
 }

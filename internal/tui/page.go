@@ -9,7 +9,6 @@ import (
 
 	"review/internal/finding"
 	"review/internal/report"
-	"review/internal/text"
 )
 
 // styles never carry meaning alone: with NO_COLOR, a word or a mark says the same.
@@ -111,7 +110,7 @@ func (p *page) code(lines []codeLine) {
 	for _, line := range lines {
 		number, mark := fmt.Sprint(line.number), line.mark
 		source := line.text[min(max(indent, 0), len(line.text)):]
-		for _, part := range text.Lines(ansi.Hardwrap(source, max(1, p.width-digits-3), true) + "\n") {
+		for _, part := range wrap(source, p.width-digits-3) {
 			p.lines = append(p.lines, p.dim.Render(fmt.Sprintf("%*s ", digits, number))+line.style.Render(mark+" "+part))
 			number, mark = "", "…"
 		}
@@ -123,7 +122,7 @@ func expandTabs(s string) string { return strings.ReplaceAll(s, "\t", "  ") }
 func wrap(s string, width int) []string {
 	width = max(1, width)
 	// Wrap alone lets a line run over where it meets a hyphen at the edge.
-	return text.Lines(ansi.Hardwrap(ansi.Wrap(s, width, ""), width, true))
+	return strings.Split(ansi.Hardwrap(ansi.Wrap(s, width, ""), width, true), "\n")
 }
 
 // fit cuts or pads styled text to a width.

@@ -96,13 +96,14 @@ func (m *model) writeProgress(p *page) {
 			spent = "replay"
 		}
 		p.lines = append(p.lines, row(style.Render(mark), report.Line(j.Name), style.Render(string(j.State)), elapsed, spent, report.Line(j.why)))
-		if j.State != pipeline.Failed {
-			style = p.dim
-		}
-		if detail := report.Line(j.Detail); j.State == pipeline.Queued && 2*len(reviewers)+3 <= m.bodyHeight() {
+		switch detail := "    " + report.Line(j.Detail); {
+		case j.State == pipeline.Failed:
+			p.lines = append(p.lines, p.bad.Render(detail))
+		case 2*len(reviewers)+3 > m.bodyHeight():
+		case j.State == pipeline.Queued:
 			p.lines = append(p.lines, "")
-		} else if j.State == pipeline.Failed || 2*len(reviewers)+3 <= m.bodyHeight() {
-			p.lines = append(p.lines, "    "+style.Render(detail))
+		default:
+			p.lines = append(p.lines, p.dim.Render(detail))
 		}
 	}
 	if len(opinions) > 0 {

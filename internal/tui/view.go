@@ -106,26 +106,27 @@ func (m *model) tabLine() string {
 	}
 	var line string
 	// Each pass is terser than the last.
-	for pass := range 3 {
-		labels := make([]string, len(m.tabs))
+	for pass := range 4 {
+		var labels []string
 		for i, t := range m.tabs {
 			label := t.name
 			if len(t.items) > 0 {
 				label += fmt.Sprintf(" (%d)", len(t.items))
 			}
 			key := fmt.Sprint(i + 1)
-			switch {
+			switch empty := len(t.items) == 0 && i != runTab; {
 			case i == m.tab:
-				labels[i] = m.style.chosen.Render("[" + key + " " + label + "]")
-			case pass == 2:
-				labels[i] = m.style.accent.Render(key)
-			case len(t.items) == 0 && i != runTab:
-				labels[i] = m.style.dim.Render(key + " " + label)
+				labels = append(labels, m.style.chosen.Render("["+key+" "+label+"]"))
+			case empty && pass == 0:
+				labels = append(labels, m.style.dim.Render(key+" "+label))
+			case empty:
+			case pass == 3:
+				labels = append(labels, m.style.accent.Render(key))
 			default:
-				labels[i] = m.style.accent.Render(key) + " " + label
+				labels = append(labels, m.style.accent.Render(key)+" "+label)
 			}
 		}
-		if line = strings.Join(labels, []string{"  ", " ", "  "}[pass]); ansi.StringWidth(line) <= m.width {
+		if line = strings.Join(labels, []string{"  ", "  ", " ", "  "}[pass]); ansi.StringWidth(line) <= m.width {
 			break
 		}
 	}
@@ -180,9 +181,11 @@ func (m *model) window(lines []string, height int) ([]string, string) {
 // list draws the screenful of the current tab that holds the selection.
 func (m *model) list(width, height int) []string {
 	t := m.tabs[m.tab]
-	const rows = 3
-	count := len(t.items)
-	if count*rows > height {
+	rows, count := 3, len(t.items)
+	if count*(rows+1) <= height+1 || m.height >= roomy {
+		rows++
+	}
+	if count*rows > height+rows-3 {
 		count = max(1, (height-1)/rows)
 	}
 	first := max(0, min(t.cursor-count/2, len(t.items)-count))
