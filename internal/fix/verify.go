@@ -74,17 +74,22 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// WithoutKeys returns environ without the credentials that review itself uses:
-// verify runs the code under review. keys are the values in use, which are
-// removed under any name.
-func WithoutKeys(environ []string, keys ...string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
-		name, value, _ := strings.Cut(variable, "=")
-		switch strings.ToUpper(name) {
-		case "REVIEW_API_KEY", "REVIEW_BASE_URL", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
-			"GEMINI_API_KEY", "OPENROUTER_API_KEY", "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN":
-			return true
+// WithoutKeys returns environ without the credentials that review itself uses,
+// under whatever other name they stand too: verify runs the code under review.
+func WithoutKeys(environ []string) []string {
+	keys := map[string]bool{}
+	for _, variable := range environ {
+		switch name, value, _ := strings.Cut(variable, "="); strings.ToUpper(name) {
+		case "REVIEW_API_KEY", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "GITHUB_TOKEN", "GH_TOKEN":
+			keys[variable] = true
+			// A local server's placeholder, such as "none" or "1", may be another variable's real value.
+			keys[value] = len(value) >= shortestKey
 		}
-		return value != "" && slices.Contains(keys, value)
+	}
+	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
+		_, value, _ := strings.Cut(variable, "=")
+		return keys[variable] || keys[value]
 	})
 }
+
+const shortestKey = 12
