@@ -30,7 +30,8 @@ func (c *Change) compare(ctx context.Context, sides git.Range, base tree.Tree, k
 		if keep != nil && !keep(file.Path) {
 			continue
 		}
-		if !file.Binary && !file.showsNUL() {
+		// git calls a large file binary only if looking for renames hasn't loaded it already.
+		if !file.Binary && !file.showsNUL() && file.changedBytes() <= tree.MaxFileSize {
 			files = append(files, file)
 			continue
 		}
@@ -79,6 +80,17 @@ func (f *File) showsNUL() bool {
 	return slices.ContainsFunc(f.Hunks, func(hunk diff.Hunk) bool {
 		return slices.ContainsFunc(hunk.Lines, func(line diff.Line) bool { return strings.Contains(line.Text, "\x00") })
 	})
+}
+
+// changedBytes is the size of the added and removed lines.
+func (f *File) changedBytes() int {
+	size := 0
+	for _, kind := range []diff.Kind{diff.Add, diff.Remove} {
+		for line := range f.Lines(kind) {
+			size += len(line.Text) + 1
+		}
+	}
+	return size
 }
 
 // isText reports whether a file is for people to read, stray NUL bytes or not.

@@ -170,21 +170,11 @@ func (f *File) asData() string {
 	if isSource(f.Path) || isSource(f.OldPath) || (isConfiguration(f.Path) && !isData(f.Path)) {
 		return ""
 	}
-	size, limit := 0, maxOtherChange
+	size, limit := f.changedBytes(), maxOtherChange
 	if isData(f.Path) {
 		limit = maxDataChange
 	}
-	for _, hunk := range f.Hunks {
-		for _, line := range hunk.Lines {
-			if line.Kind != diff.Context {
-				size += len(line.Text) + 1
-			}
-			if line.New == 1 && strings.HasPrefix(line.Text, "#!") {
-				return ""
-			}
-		}
-	}
-	if size > limit {
+	if size > limit && !strings.HasPrefix(f.text(diff.Add), "#!") {
 		return fmt.Sprintf("oversized data file (%d KiB changed, limit %d KiB)", size>>10, limit>>10)
 	}
 	return ""

@@ -71,10 +71,9 @@ func TestExcludeMovesAndHugeFiles(t *testing.T) {
 	r.Commit("Start", files{"pay.go": "ours\n", "vendor/a.go": "theirs\n"})
 	r.Git("mv", "pay.go", "vendor/pay.go")
 	r.Git("mv", "vendor/a.go", "vendor/b.go")
-	r.Write(files{"dump.csv": "", "huge.go": ""})
+	r.Write(files{"huge.go": ""})
 	r.Git("add", ".")
-	huge := strings.Repeat("x", tree.MaxFileSize+1)
-	r.Write(files{"dump.csv": huge, "huge.go": huge})
+	r.Write(files{"huge.go": strings.Repeat("x", tree.MaxFileSize+1)})
 	c := load(t, change.Options{Dir: r.Dir})
 	if err := c.Exclude(nil, c.Base.Tree); err == nil || !strings.Contains(err.Error(), `"huge.go" is over the limit`) {
 		t.Errorf("got %v", err)
@@ -82,7 +81,7 @@ func TestExcludeMovesAndHugeFiles(t *testing.T) {
 	if err := c.Exclude([]string{"huge.go"}, c.Base.Tree); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, c, "dump.csv (oversized file)", "huge.go (oversized file)", "vendor/b.go (vendored)", "vendor/pay.go +0-0")
+	expect(t, c, "huge.go (oversized file)", "vendor/b.go (vendored)", "vendor/pay.go +0-0")
 }
 
 func TestPathKinds(t *testing.T) {

@@ -1,6 +1,7 @@
 package change_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -42,7 +43,10 @@ func TestPatchReachesNoPrivateFile(t *testing.T) {
 	const patch = "--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n+x\n--- a/sub/a.go\n+++ b/sub/a.go\n@@ -1 +1 @@\n-old\n+new\n"
 	r := gitrepo.New(t)
 	r.Commit("Start", files{"sub/a.go": "new\nrest\n"})
-	outside := &gitrepo.Repo{Dir: t.TempDir()}
+	outside := gitrepo.New(t)
+	if err := os.RemoveAll(filepath.Join(outside.Dir, ".git")); err != nil {
+		t.Fatal(err)
+	}
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(outside.Dir))
 	for _, place := range []*gitrepo.Repo{r, outside} {
 		place.Write(files{".env": "private\n", "notes": "private\n", "sub/a.go": "new\nrest\n"})
