@@ -241,3 +241,15 @@ func TestStats(t *testing.T) {
 		}
 	}
 }
+
+func TestExemplar(t *testing.T) {
+	r := record("aaaa", feedback.Dismissed)
+	r.Reason = "A sentinel ends the list."
+	if e := r.Exemplar(); e.Diff != "+++ cart.go\n+i <= n" || !strings.Contains(e.Verdict, r.Reason) || !strings.Contains(e.Verdict, r.Finding.Title) {
+		t.Errorf("from a quote alone: %+v", e)
+	}
+	r.Finding.BaseLine, r.Finding.Excerpt = 9, finding.Excerpt{StartLine: 8, Lines: []string{"a", "for i <= n {", "b"}}
+	if e := r.Exemplar(); e.Diff != "+++ cart.go\n a\n-for i <= n {\n b" {
+		t.Errorf("about a removed line: %q", e.Diff)
+	}
+}

@@ -36,6 +36,9 @@ func (r *run) silencer(it *item) (found syntax.Directive, added, ok bool) {
 		return found, false, false
 	}
 	rule := parseRule(it.Rule)
+	if it.builtIn() {
+		rule.names = append(rule.names, lintRulesFor(it.Rule)...)
+	}
 	if rule.matchesAny(r.Forbid) {
 		return found, false, false
 	}

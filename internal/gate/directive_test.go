@@ -93,6 +93,8 @@ func TestWhatADirectiveCannotSilence(t *testing.T) {
 		{"a standard about the code", named, named, nil, []option{standard("Check every error.")}, "dropped at lint-ignore"},
 		{"a directive widened to a blanket", named, blanket, nil, nil, "P1 75 a"},
 		{"a blocking check under a blanket", blanket, blanket, nil, []option{proof, rule("secret")}, "P1 100 a proof"},
+		{"a check, under a linter's name for it", blanket, strings.Replace(named, "gosec", "ginkgolinter", 1), nil,
+			[]option{proof, severity(finding.P2), rule("focused-test")}, "dropped at lint-ignore"},
 		{"a P2 needs no pointing out", blanket, named, nil, []option{severity(finding.P2)}, "dropped at lint-ignore"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -76,6 +76,19 @@ func parseRule(written string) rule {
 	return r
 }
 
+// lintRulesFor lists what linters call a built-in check. Whoever switched one
+// of those off meant the code to stay.
+func lintRulesFor(check string) []string {
+	switch check {
+	case "debugger":
+		return []string{"no-debugger", "lint/suspicious/noDebugger", "T100", "forgotten-debug-statement", "Lint/Debugger"}
+	case "focused-test":
+		return []string{"jest/no-focused-tests", "vitest/no-focused-tests", "mocha/no-exclusive-tests", "playwright/no-focused-test",
+			"no-only-tests/no-only-tests", "lint/suspicious/noFocusedTests", "RSpec/Focus", "ginkgolinter"}
+	}
+	return nil
+}
+
 // belongsTo reports whether this is one of a tool's rules.
 func (r rule) belongsTo(tool string) bool {
 	owner := linterCalled(tool)
