@@ -38,7 +38,7 @@ func TestParseNamesEachMistakeAndItsLine(t *testing.T) {
 		{"a.md", "---\n---\nBrief.\n", `a.md:1: the front matter has no "description"`},
 		{"a.md", "---\ndescription: d\n---\n\n", "a.md:3: nothing follows"},
 		{"a.md", "\n---\nname: b\n---\nBrief.\n", `a.md:3: name: "b" differs from the file's name`},
-		{"a.md", "---\ndescripton: d\n---\nBrief.\n", `a.md:2: unknown key "descripton": did you mean "description"?`},
+		{"a.md", "---\ndescriptio: d\n---\nBrief.\n", `a.md:2: unknown key "descriptio": did you mean "description"?`},
 		{"a.md", "---\nversion: 2\nnovel: 1\n---\nBrief.\n", "upgrade review"},
 		{"validator.md", withWhen(" always"), "reserved"},
 		{"a b.md", withWhen(" always"), "rename the file"},

@@ -19,7 +19,7 @@ func defaultConfig() Config {
 		Limits: Limits{
 			ContextTokens:  128_000,
 			OutputTokens:   16_000,
-			RunTokens:      5_000_000,
+			RunTokens:      25_000_000,
 			ExemplarTokens: 3_000,
 			ToolTurns:      20,
 			Concurrency:    16,

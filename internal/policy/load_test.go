@@ -51,7 +51,7 @@ func mustLoad(t *testing.T, files tree.Tree, changed ...string) *Policy {
 
 func TestDefaults(t *testing.T) {
 	p := mustLoad(t, tree.Map{})
-	if want := (Limits{128000, 16000, 5000000, 3000, 20, 16, 5 * time.Minute, 30 * time.Minute}); p.Config.Limits != want || p.Config.FailOn != "P1" {
+	if want := (Limits{128000, 16000, 25000000, 3000, 20, 16, 5 * time.Minute, 30 * time.Minute}); p.Config.Limits != want || p.Config.FailOn != "P1" {
 		t.Errorf("got %+v", p.Config)
 	}
 	if len(p.Exemplars) != 20 || strings.Count(p.Principles, ". **") != 7 {

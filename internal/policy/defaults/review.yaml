@@ -44,7 +44,7 @@ version: 1
 # limits:
 #   context_tokens: 128000  # the model's window; a larger change is split
 #   output_tokens: 16000    # one reply, reasoning included
-#   run_tokens: 5000000     # the whole run; 0 is no cap
+#   run_tokens: 25000000    # the whole run; 0 is no cap
 #   exemplar_tokens: 3000   # the exemplars in one prompt
 #   tool_turns: 20          # rounds of tool calls in one conversation
 #   concurrency: 16         # calls in flight
