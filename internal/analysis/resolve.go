@@ -237,7 +237,7 @@ func isBuiltin(family syntax.Language, name string) bool {
 	case syntax.PHP:
 		names = "str_contains str_starts_with str_ends_with array_is_list array_key_first array_key_last array_find array_any array_all json_validate"
 	case syntax.C:
-		names = "bool true false NULL strlcpy strlcat strdup strndup strnlen snprintf vsnprintf getline static_assert"
+		names = "strlcpy strlcat strdup strndup strnlen snprintf vsnprintf getline"
 	case syntax.Rust:
 		names = "Result Option Box String Vec drop size_of align_of matches"
 	}

@@ -166,5 +166,9 @@ func (s *ChangedSymbol) narrowed() bool {
 
 // canBreak reports whether the change may leave a use of it dangling.
 func (s *ChangedSymbol) canBreak() bool {
+	// C projects define macros and types for systems that lack them, and later stop.
+	if s.family() == syntax.C && s.Kind != syntax.Function {
+		return false
+	}
 	return (s.gone() && !s.Overrides || s.narrowed()) && s.Name != s.Owner && searchable(s.Name) && !change.IsTestData(s.Home)
 }

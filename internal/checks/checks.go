@@ -128,6 +128,14 @@ func (f file) parsed() *syntax.File {
 	return f.subject.analysis.Head(f.Path)
 }
 
+// base is its text at base; "" for a new file.
+func (f file) base() string {
+	if f.Status == diff.Added {
+		return ""
+	}
+	return read(f.subject.Base.Tree, f.OldPath)
+}
+
 // read returns "" for a file that the tree lacks or won't read, which the
 // analysis has reported if it matters.
 func read(t tree.Tree, path string) string {

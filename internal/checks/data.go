@@ -66,7 +66,7 @@ func brokenData(f file) []fault {
 	if problem == nil {
 		return nil
 	}
-	base := read(f.subject.Base.Tree, f.OldPath)
+	base := f.base()
 	if format == strictJSON && format.parse(base) != nil {
 		// It had comments already, so whatever reads it allows them.
 		format = commentedJSON

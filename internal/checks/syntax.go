@@ -77,11 +77,20 @@ func beyondGrammar(f file) bool {
 		return strings.Contains(code[:min(len(code), 2000)], "@flow") || strings.HasPrefix(code, "<?xml")
 	case syntax.C:
 		// A macro can stand for any syntax, but hardly for an odd bracket.
-		return strings.Count(code, "{") == strings.Count(code, "}") && strings.Count(code, "(") == strings.Count(code, ")") &&
-			(f.Status == diff.Added || mayUseMacro(f))
+		return openBrackets(code) == openBrackets(f.base()) && (f.Status == diff.Added || mayUseMacro(f))
 	}
 	return false
 }
+
+// openBrackets counts the braces and parentheses that C code opens and doesn't close.
+func openBrackets(code string) [2]int {
+	code = commentOrLiteral().ReplaceAllString(code, "")
+	return [2]int{strings.Count(code, "{") - strings.Count(code, "}"), strings.Count(code, "(") - strings.Count(code, ")")}
+}
+
+var commentOrLiteral = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
+})
 
 // mayUseMacro reports whether a changed line has a directive or a name in a macro's style.
 func mayUseMacro(f file) bool {
