@@ -25,7 +25,7 @@ const (
 
 // A ChangedSymbol is a declaration that the change touches, with its overloads.
 type ChangedSymbol struct {
-	// Symbol is the first declaration at head or, if there is none, at base.
+	// Symbol is the overload that was edited, or else the first at head or base.
 	syntax.Symbol
 	Effect Effect
 	// Path is the changed file, and Home the path by which users know it.
@@ -61,13 +61,14 @@ func (a *Analysis) changedSymbols(f *change.File) []*ChangedSymbol {
 
 	var changed []*ChangedSymbol
 	for name, now := range after {
-		s := &ChangedSymbol{Symbol: now[0], Path: f.Path, Home: f.Path, Before: before[name], After: now, home: head}
+		edited := slices.IndexFunc(now, func(s syntax.Symbol) bool { return within(added, s.StartLine, s.EndLine) > 0 })
+		s := &ChangedSymbol{Symbol: now[max(edited, 0)], Path: f.Path, Home: f.Path, Before: before[name], After: now, home: head}
 		switch {
-		case len(s.Before) == 0 && (base != nil || covered(added, now[0].StartLine, now[0].SignatureEnd)):
+		case len(s.Before) == 0 && (base != nil || len(now) == 1 && covered(added, s.StartLine, s.SignatureEnd)):
 			s.Effect = Added
 		case len(s.Before) > 0 && (signatures(s.Before) != signatures(now) || !slices.Equal(arities(s.Before), arities(now))):
 			s.Effect = SignatureChanged
-		case touches(now, added) || touches(s.Before, removed):
+		case edited >= 0 || touches(s.Before, removed):
 			s.Effect = Edited
 		default:
 			continue

@@ -70,10 +70,10 @@ func versions(t tree.Tree, paths []string) string {
 	for _, file := range paths {
 		family := syntax.LanguageOf(file).Family()
 		for _, s := range settings {
-			if s.family != family {
+			if s.family != family || len(lines) == maxVersions {
 				continue
 			}
-			if line := finder.find(s.subject, path.Dir(file)); line != "" && len(lines) < maxVersions && !slices.Contains(lines, line) {
+			if line := finder.find(s.subject, path.Dir(file)); line != "" && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}

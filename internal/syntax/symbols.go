@@ -148,7 +148,7 @@ func head(n, fn node) (start, end int) {
 		}
 	}
 	for modifier := range n.child("modifiers").children() {
-		if !strings.HasSuffix(modifier.kind(), "annotation") {
+		if !strings.HasSuffix(modifier.kind(), "annotation") && !modifier.is(comment) {
 			break
 		}
 		start = modifier.end()
