@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"review/internal/text"
 )
 
@@ -29,7 +31,7 @@ type Verifier struct {
 // keptOutput and keptLines bound what is quoted from a run that failed.
 const (
 	keptOutput = 64 << 10
-	keptLines  = 8
+	keptLines  = 15
 )
 
 func (v Verifier) run(ctx context.Context, dir string) error {
@@ -56,7 +58,7 @@ func (v Verifier) run(ctx context.Context, dir string) error {
 	case limited.Err() != nil:
 		return fmt.Errorf("`%s` did not finish within %s (--timeout)", v.Mask(v.Command), v.Timeout)
 	}
-	lines := slices.DeleteFunc(text.Lines(v.Mask(text.Decode(output))), func(line string) bool { return strings.TrimSpace(line) == "" })
+	lines := slices.DeleteFunc(text.Lines(v.Mask(ansi.Strip(text.Decode(output)))), func(line string) bool { return strings.TrimSpace(line) == "" })
 	var quoted strings.Builder
 	for _, line := range lines[max(0, len(lines)-keptLines):] {
 		quoted.WriteString("\n" + text.Clip(line, 200))

@@ -150,9 +150,10 @@ func (m *model) applied(items []*item, outcomes []fix.Outcome, verified bool) {
 		m.open(&sheet{
 			question: "Apply without verifying?",
 			body: func(p *page) {
-				p.prose(p.warn, "Nothing was applied: verify can't judge a fix while it fails without one.")
+				cause, output := unverifiable[0].fixFailure()
+				p.prose(p.warn, "Nothing was applied, since "+cause)
 				p.gap()
-				p.prose(p.plain, unverifiable[0].outcome.Err.Error())
+				p.prose(p.dim, output)
 			},
 			yes: func() { m.apply(unverifiable, false) },
 		})

@@ -34,6 +34,10 @@ func (m *model) writeDetail(p *page, it *item) {
 		p.labelled(p.bold, "Fix", it.SuggestedFix)
 		m.writeFix(p, it)
 	}
+	if _, output := it.fixFailure(); output != "" {
+		p.heading("Verify printed:")
+		p.prose(p.dim, output)
+	}
 	p.gap()
 	p.labelled(p.bold, "Fails when", it.Evidence.FailureScenario)
 	p.labelled(p.bold, "Code path", it.Evidence.CodePath)
@@ -60,10 +64,18 @@ func writeState(p *page, it *item) {
 	case it.kind != standing:
 		p.prose(p.dim, capital(string(it.kind))+": it never blocks.")
 	}
-	if it.outcome != nil && it.outcome.Err != nil {
-		p.labelled(p.bad, "Fix "+failedAs(*it.outcome), it.outcome.Err.Error())
+	if cause, _ := it.fixFailure(); cause != "" {
+		p.labelled(p.bad, "Fix "+failedAs(*it.outcome), cause)
 	}
 	p.labelled(p.good, "Filed", it.issue)
+}
+
+// fixFailure is why the latest fix didn't stay, and what verify printed.
+func (it *item) fixFailure() (cause, output string) {
+	if it.outcome != nil && it.outcome.Err != nil {
+		cause, output, _ = strings.Cut(it.outcome.Err.Error(), "\n")
+	}
+	return cause, output
 }
 
 func (m *model) contextLines() int {

@@ -109,7 +109,7 @@ func (m *model) load(r *result.Report) {
 	}
 	var removed []*item
 	for _, d := range r.Dropped {
-		removed = append(removed, &item{Finding: d.Finding, kind: dropped, reason: string(d.Stage) + ": " + d.Reason})
+		removed = append(removed, &item{Finding: d.Finding, kind: dropped, reason: fmt.Sprintf("%s (stage %s)", d.Reason, d.Stage)})
 	}
 	m.tabs = []*tab{
 		{name: "Findings", about: "No findings.", items: of(standing, r.Findings)},

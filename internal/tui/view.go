@@ -263,6 +263,9 @@ func (m *model) footer() []string {
 		return []string{"", m.keys("esc back")}
 	case len(said) == 0:
 		said = []string{m.keys("↑↓ select", "←→ lists", "enter zoom", "A apply all", "I file issues")}
+		if m.selected() == nil {
+			said = []string{m.keys("←→ lists")}
+		}
 	}
 	var keys []string
 	if it := m.selected(); it != nil && it.decidable() && !it.closed() {
@@ -278,6 +281,9 @@ func (m *model) footer() []string {
 		keys = append(keys, "u undo")
 	}
 	always := m.keys("? help", "q quit")
+	for ansi.StringWidth(m.keys(keys...)+"  "+always) > m.width {
+		keys = keys[:len(keys)-1]
+	}
 	return append(said, spread(m.keys(keys...), always, m.width))
 }
 
