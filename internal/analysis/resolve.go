@@ -132,6 +132,8 @@ func (r *resolver) means(v viewpoint, ref syntax.Reference) (means, throughType 
 		return !v.shadowed, false
 	case ref.Name != r.Name:
 		return false, false
+	case r.family() == syntax.Go && r.Owner != "" && qualifier == r.Owner:
+		return false, false // the type, or a variable named after it: they differ by an argument
 	case v.qualifiers[qualifier] || qualifier == "Self" && r.insideOwner(v, ref):
 		return r.Owner != "" || v.file.Bound[qualifier] == 0, true
 	case r.Owner == "":
@@ -139,10 +141,24 @@ func (r *resolver) means(v viewpoint, ref syntax.Reference) (means, throughType 
 	case r.onSelf(qualifier):
 		return r.insideOwner(v, ref) && (qualifier != "" || !v.shadowed), false
 	}
-	// Any object may be of the symbol's type, so the name has to settle it.
-	telling := r.unique && (distinctive(r.Name) || r.family() == syntax.Go && !token.IsExported(r.Name))
-	isCall := r.Kind == syntax.Function && ref.Arguments != syntax.Uncounted
-	return telling && isCall && v.knowsOwner && ref.Qualifier != "" && !v.foreign[ref.Qualifier], false
+	isCall := r.Kind == syntax.Function && ref.Arguments != syntax.Uncounted && ref.Qualifier != ""
+	return isCall && v.knowsOwner && !v.foreign[ref.Qualifier] && r.toldByName(ref.Qualifier), false
+}
+
+// toldByName reports whether names alone say that a call on some object is to
+// this method. Libraries share names of two words, such as ReadDir, so when
+// there are no old parameters to match, the object must be named for the type.
+func (r *resolver) toldByName(object string) bool {
+	switch {
+	case !r.unique:
+		return false
+	case r.family() == syntax.Go && !token.IsExported(r.Name):
+		return true
+	case !r.gone():
+		return words(r.Name) > 1
+	}
+	object = strings.ToLower(strings.Trim(object[strings.LastIndexAny(object, ".>")+1:], "_$@"))
+	return words(r.Name) > 2 || words(r.Name) > 1 && len(object) > 2 && strings.HasSuffix(strings.ToLower(r.Owner), object)
 }
 
 // broken returns the references in a file that mean the symbol and no longer fit it, one a line.
@@ -209,7 +225,7 @@ func (r *resolver) breaks(ref syntax.Reference, throughType bool) bool {
 	if r.gone() {
 		// A type may inherit the name from outside the repository; in Ruby any type may.
 		inherits := r.Owner != "" && (r.Inherits || r.family() == syntax.Ruby)
-		return !inherits || r.unique && (distinctive(r.Name) || strings.HasPrefix(r.Name, "_"))
+		return !inherits || r.unique && (words(r.Name) > 1 || strings.HasPrefix(r.Name, "_"))
 	}
 	n := ref.Arguments
 	if throughType && r.Receiver {

@@ -102,16 +102,17 @@ func searchable(name string) bool {
 	return word != "" && !implicit && !slices.ContainsFunc([]byte(word), func(c byte) bool { return !inName(c) })
 }
 
-// distinctive reports whether a name has several words, and so is unlikely to
-// belong to something else by chance.
-func distinctive(name string) bool {
+// words counts the words of a name. The more, the less likely that something
+// else has it by chance.
+func words(name string) int {
 	name = strings.Trim(name, "_")
+	n := 1
 	for i := 1; i < len(name); i++ {
 		if name[i] == '_' || unicode.IsLower(rune(name[i-1])) && unicode.IsUpper(rune(name[i])) {
-			return true
+			n++
 		}
 	}
-	return false
+	return n
 }
 
 // worthMapping reports whether a list of the lines that name s would help a reviewer.
@@ -120,7 +121,7 @@ func (s *ChangedSymbol) worthMapping() bool {
 	case s.Effect == Added || s.Effect == Moved || !searchable(s.Name) || s.Name == s.Owner:
 		return false
 	case s.Effect == Edited:
-		return s.Kind != syntax.Type && !change.IsTest(s.Path) && (s.Owner == "" || distinctive(s.Name))
+		return s.Kind != syntax.Type && !change.IsTest(s.Path) && (s.Owner == "" || words(s.Name) > 1)
 	}
 	return true
 }
