@@ -11,9 +11,9 @@ import (
 
 // A Job is the change that a CI system wants checked.
 type Job struct {
-	// Base and Head are full commit hashes. Where the system names no base
-	// commit, BaseBranch is the branch to compare with.
+	// Base and Head are full commit hashes; Base is all zeros if nothing comes before Head.
 	Base, Head string
+	// BaseBranch, if set, is a branch whose tip is a better base than Base, but which the system doesn't give.
 	BaseBranch string
 	// Pull is the GitHub pull request, as it was when the job was started. An
 	// event that says no more than its number leaves the other fields empty.
@@ -60,14 +60,10 @@ func mergeRequestJob(getenv func(string) string) (*Job, error) {
 		job.Head = getenv("CI_COMMIT_SHA")
 	}
 	if job.Base == "" {
-		job.Base = getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")
+		// Policy is read from the base's tip. The merge base is the author's choice, and may predate the policy.
+		job.Base, job.BaseBranch = getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"), getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 	}
-	// Policy is read from the base's tip. The merge base is the author's choice, and may predate the policy.
-	job.BaseBranch = getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-	if job.BaseBranch != "" && getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") == "" {
-		job.Base = ""
-	}
-	if !github.IsCommit(job.Head) || job.BaseBranch == "" && !github.IsCommit(job.Base) {
+	if !github.IsCommit(job.Head) || !github.IsCommit(job.Base) {
 		return nil, fmt.Errorf("GitLab's variables don't name the commits of merge request !%d: pass --base and --head", number)
 	}
 	return job, nil
@@ -82,7 +78,7 @@ func pushJob(before, after, defaultBranch string) (*Job, error) {
 	case github.IsCommit(before) && !isNull(before):
 		return &Job{Base: before, Head: after}, nil
 	}
-	return &Job{BaseBranch: defaultBranch, Head: after}, nil
+	return &Job{Base: strings.Repeat("0", len(after)), BaseBranch: defaultBranch, Head: after}, nil
 }
 
 // isNull recognises the hash that stands for a branch that doesn't exist.
