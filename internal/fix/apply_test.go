@@ -91,7 +91,7 @@ func verifying(t *testing.T, command string) Rules {
 }
 
 func TestRefusedEditsLeaveEveryFileAsItWas(t *testing.T) {
-	files := tree.Map{"a.go": program, "b.json": `{"a": 1}`, "bad.json": `{"a": 1,`, "t.txt": "aaa caf\xe9\n", "gen.go": program, ".ai-sdlc/review.yaml": "fail_on: P1\n"}
+	files := tree.Map{"a.go": program, "b.json": `{"a": 1}`, "bad.json": `{"a": 1,`, "t.txt": "aaa caf\xe9\n", "gen.go": program, "wide.txt": "\xff\xfea\x00", ".ai-sdlc/review.yaml": "fail_on: P1\n"}
 	known := "hunter2-" + strings.Repeat("q7", 10)
 	masker, _ := secrets.Scan(change.FromFiles(nil, nil), known)
 	needsVerify := editing("x", "a.go", "return 1", "return 9")
@@ -117,6 +117,7 @@ func TestRefusedEditsLeaveEveryFileAsItWas(t *testing.T) {
 		{"left out of the review", editing("x", "gen.go", "return 1", "return 9")},
 		{"masked secret", editing("x", "a.go", "return 1", "return 1 /* "+masker.Text(known)+" */")},
 		{"control character", editing("x", "a.go", "return 1", "return 1 /* \u202e */")},
+		{"UTF-16", editing("x", "wide.txt", "a", "b")},
 		{"not UTF-8", editing("x", "t.txt", "aaa", "é")},
 		{"no `verify` command", needsVerify},
 	} {

@@ -82,6 +82,8 @@ func (f *file) locate(edit finding.Edit) (udiff.Edit, error) {
 		problem = "the edit to %s doesn't say which text it replaces"
 	case before == after:
 		problem = "the edit to %s changes nothing"
+	case strings.ContainsRune(content, 0):
+		problem = "%s is UTF-16 or binary, and a fix can't edit that"
 	case at < 0:
 		problem = "the text to replace is not in %s"
 	case strings.Contains(content[at+1:], before):
