@@ -91,7 +91,7 @@ func carry(previous, next *result.Report) {
 	}
 	// Silence is no answer to a finding whose validator failed.
 	for _, f := range previous.Unverified {
-		if slices.ContainsFunc(settled, func(other finding.Finding) bool { return finding.Same(f, other) }) {
+		if includes(settled, f) {
 			continue
 		}
 		next.Unverified = append(next.Unverified, f)
@@ -109,13 +109,20 @@ func carry(previous, next *result.Report) {
 			next.Coverage = append(next.Coverage, c)
 		}
 	}
+	// Where both reviews saw a finding, the later one has the last word.
+	known := slices.Concat(next.Findings, next.Unverified, next.PreExisting)
+	for _, dropped := range next.Dropped {
+		known = append(known, dropped.Finding)
+	}
 	for _, dropped := range previous.Dropped {
-		if !slices.ContainsFunc(next.Dropped, func(other finding.Dropped) bool {
-			return other.Stage == dropped.Stage && finding.Same(other.Finding, dropped.Finding)
-		}) {
+		if !includes(known, dropped.Finding) {
 			next.Dropped = append(next.Dropped, dropped)
 		}
 	}
+}
+
+func includes(findings []finding.Finding, f finding.Finding) bool {
+	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return finding.Same(f, other) })
 }
 
 // Record writes the outcomes into report, with the way to undo them, and settles its verdict.
