@@ -54,7 +54,7 @@ func fates(r *result.Report) []Fate {
 
 // lookup finds the findings with an ID, or with the one ID that starts with it.
 func lookup(r *result.Report, id string) ([]Fate, error) {
-	id = strings.ToLower(strings.Trim(id, "[] \t"))
+	id = normalID(id)
 	var exact, prefixed []Fate
 	var ids []string
 	for _, fate := range fates(r) {
@@ -97,7 +97,7 @@ func Explain(w io.Writer, r *result.Report, id string, opts Options) error {
 		return writeString(w, p.String())
 	}
 	found, err := lookup(r, id)
-	if err != nil {
+	if err != nil && !p.weak(r, id) {
 		return err
 	}
 	for _, fate := range found {
@@ -112,11 +112,32 @@ func Explain(w io.Writer, r *result.Report, id string, opts Options) error {
 	return writeString(w, p.String())
 }
 
+// weak prints the weak findings whose ID starts with id, and reports whether there
+// were any. All that a report keeps of one is a sentence that ends in "(ID)".
+func (p *page) weak(r *result.Report, id string) (found bool) {
+	id = normalID(id)
+	show := func(outcome string, sentences []string) {
+		for _, s := range sentences {
+			if last := s[strings.LastIndexByte(s, ' ')+1:]; id != "" && strings.HasPrefix(last, "("+id) && strings.HasSuffix(last, ")") {
+				found = true
+				p.line()
+				p.paragraph(4, bold, s)
+				p.note(2, "outcome", outcome+" (a weak finding, which never blocks)")
+			}
+		}
+	}
+	show("residual risk", r.ResidualRisks)
+	show("testing gap", r.TestingGaps)
+	return found
+}
+
+func normalID(id string) string { return strings.ToLower(strings.Trim(id, "[] \t")) }
+
 func (p *page) fates(r *result.Report) {
 	all := fates(r)
 	p.line()
 	if len(all) == 0 {
-		p.line("The run had no findings, kept or dropped.")
+		p.line("No finding was reported or dropped.")
 	} else {
 		id := func(fate Fate) string {
 			if fate.Finding.ID == "" {

@@ -107,6 +107,17 @@ func TestUnderline(t *testing.T) {
 	}
 }
 
+func TestExplainFindsAWeakFinding(t *testing.T) {
+	r := sample()
+	r.TestingGaps = append(r.TestingGaps, "a.go:3: No test of the error (5d5d5d5d)")
+	if got := explain(t, r, "5D5", Options{}); !strings.Contains(got, "No test of the error") || !strings.Contains(got, "outcome: testing gap") {
+		t.Errorf("got\n%s", got)
+	}
+	if err := Explain(&strings.Builder{}, r, "6e", Options{}); err == nil {
+		t.Error("explained an unknown ID")
+	}
+}
+
 func TestLookup(t *testing.T) {
 	r := sample()
 	r.Findings[1].ID = "3fa9c1d2-2"

@@ -116,6 +116,8 @@ func wayOut(r *result.Report, f finding.Finding) (advice, command string) {
 
 func location(f finding.Finding) string {
 	switch {
+	case f.File == "":
+		return "(no file)"
 	case f.BaseLine > 0:
 		return fmt.Sprintf("%s:%d", f.File, max(f.Line, 1))
 	case f.Line < 1:

@@ -163,12 +163,17 @@ func (r *rule) find(s string, window span) []hit {
 		secret, match := s[at.start:at.end], s[start:groups[1]]
 		line := s[max(0, start-tokenReach):min(len(s), groups[1]+tokenReach)]
 		excuses := func(a *allowlist) bool { return a.excuses(secret, match, line) }
-		if entropy(secret) <= r.Entropy || slices.ContainsFunc(r.Allowlists, excuses) || excuses(rules().Allowlist) {
+		if entropy(secret) <= r.Entropy || webSocketNonce(match) || slices.ContainsFunc(r.Allowlists, excuses) || excuses(rules().Allowlist) {
 			continue
 		}
 		hits = append(hits, hit{span{window.start + at.start, window.start + at.end}, r})
 	}
 	return hits
+}
+
+// webSocketNonce knows the handshake's "key", which is public and looks like any API key.
+func webSocketNonce(match string) bool {
+	return strings.Contains(strings.ReplaceAll(lowerASCII(match), "_", "-"), "sec-websocket-key")
 }
 
 func (r *rule) secretIn(groups []int) span {

@@ -82,6 +82,7 @@ func TestScan(t *testing.T) {
 		{"minified", "a.js", strings.Repeat("f(a.b.c,key);", 5000) + "g('" + token + "')", "1 github-pat true", token},
 		{"reference", "a.yml", "token: ${{ secrets.GITHUB_TOKEN }}\n", "", ""},
 		{"excused name", "a.go", "publicKey := \"" + value + "\"\n", "", ""},
+		{"WebSocket nonce", "a.py", "h = {\"Sec-WebSocket-Key\": \"" + encoded + "\"}\n", "", ""},
 		{"commit hash", "a.go", "rev := \"" + random(7, "0123456789abcdef", 40) + "\"\n", "", ""},
 		{"curl over lines", "a.sh", "curl https://h \\\n  -H \"Authorization: Bearer " + value + "\"\n", "2 curl-auth-header false", value},
 		{"Kubernetes", "a.yaml", "kind: Secret\ndata:\n  db: " + encoded + "\n", "3 kubernetes-secret-yaml false", encoded},
