@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"review/internal/change"
+)
+
+// split packs the included files into parts of at most limit bytes. It keeps a
+// folder together if it can, then a file with its tests, then a file, then a hunk.
+func (p *Panel) split(limit int) []*Part {
+	var parts []*Part
+	var open []piece
+	used := 0
+	makeRoom := func(size int) {
+		if used+size > limit && size <= limit && len(open) > 0 {
+			parts, open, used = append(parts, newPart(open)), nil, 0
+		}
+	}
+	for _, folder := range relate(p.Change.Included()) {
+		makeRoom(totalSize(slices.Concat(folder...)))
+		for _, family := range folder {
+			makeRoom(totalSize(family))
+			for _, whole := range family {
+				for _, piece := range whole.cut(limit) {
+					size := piece.size()
+					makeRoom(min(size, limit))
+					open, used = append(open, piece), used+size
+				}
+			}
+		}
+	}
+	if len(open) > 0 {
+		parts = append(parts, newPart(open))
+	}
+	return parts
+}
+
+// relate groups files by folder, and within a folder into families: a file with
+// its header and its tests, wherever those are kept.
+func relate(files []*change.File) [][][]piece {
+	type member struct {
+		piece
+		folder, stem string
+	}
+	home := map[string]string{}
+	for _, file := range files {
+		if !change.IsTest(file.Path) {
+			home[stem(file.Path)] = path.Dir(file.Path)
+			home[path.Join(path.Dir(file.Path), stem(file.Path))+"/"] = path.Dir(file.Path)
+		}
+	}
+	members := make([]member, len(files))
+	for i, file := range files {
+		m := member{newPiece(file), path.Dir(file.Path), stem(file.Path)}
+		m.folder = cmp.Or(home[path.Join(m.folder, m.stem)+"/"], home[m.stem], m.folder)
+		members[i] = m
+	}
+	slices.SortStableFunc(members, func(a, b member) int {
+		return cmp.Or(strings.Compare(a.folder, b.folder), strings.Compare(a.stem, b.stem))
+	})
+	var folders [][][]piece
+	for i, m := range members {
+		newFolder := i == 0 || m.folder != members[i-1].folder
+		if newFolder {
+			folders = append(folders, nil)
+		}
+		folder := &folders[len(folders)-1]
+		if newFolder || m.stem != members[i-1].stem {
+			*folder = append(*folder, nil)
+		}
+		family := &(*folder)[len(*folder)-1]
+		*family = append(*family, m.piece)
+	}
+	return folders
+}
+
+// stem is a file's name without its extensions or the words that mark a test.
+func stem(file string) string {
+	name, _, _ := strings.Cut(path.Base(file), ".")
+	for _, suffix := range []string{"_test", "_spec", "Tests", "Test"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return strings.TrimPrefix(name, "test_")
+}
+
+// cut divides a piece into runs of about limit bytes, at a hunk's start where
+// one lies in the second half of a run.
+func (p piece) cut(limit int) []piece {
+	if p.size() <= limit {
+		return []piece{p}
+	}
+	p.partial = true
+	limit -= len(p.heading())
+	var pieces []piece
+	for rows := p.rows; len(rows) > 0; {
+		n, size, lastHunk := 1, rows[0].size(), 0
+		for ; n < len(rows) && size+rows[n].size() <= limit; n++ {
+			if size += rows[n].size(); rows[n].kind == 0 && size > limit/2 {
+				lastHunk = n
+			}
+		}
+		if n < len(rows) && lastHunk > 0 {
+			n = lastHunk
+		}
+		pieces, rows = append(pieces, piece{p.file, rows[:n], true}), rows[n:]
+	}
+	if pieces == nil {
+		return []piece{p}
+	}
+	return pieces
+}
+
+// fewestRows is the size below which halving a part can't be what a prompt needs.
+const fewestRows = 8
+
+// halves divides a part that a model found too long; nil if it is too small for that.
+func (p *Part) halves() []*Part {
+	if len(p.pieces) > 1 {
+		n, size, total := 1, p.pieces[0].size(), totalSize(p.pieces)
+		for ; n < len(p.pieces)-1 && size+p.pieces[n].size() <= total/2; n++ {
+			size += p.pieces[n].size()
+		}
+		return []*Part{newPart(p.pieces[:n]), newPart(p.pieces[n:])}
+	}
+	if len(p.pieces) == 0 || len(p.pieces[0].rows) < fewestRows {
+		return nil
+	}
+	only := p.pieces[0]
+	n := len(only.rows) / 2
+	return []*Part{newPart([]piece{{only.file, only.rows[:n], true}}), newPart([]piece{{only.file, only.rows[n:], true}})}
+}
+
+// nearest picks the part that shows a place, or else the first.
+func nearest(parts []*Part, file string, line int) *Part {
+	if len(parts) == 0 {
+		return newPart(nil)
+	}
+	best, least := parts[0], -1
+	for _, part := range parts {
+		if d := part.distance(file, line); d >= 0 && (least < 0 || d < least) {
+			best, least = part, d
+		}
+	}
+	return best
+}
