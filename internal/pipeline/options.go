@@ -41,6 +41,8 @@ type ModelOptions struct {
 	Getenv func(string) string
 	// CacheDir holds the replies for replay; empty turns replay off.
 	CacheDir string
+	// Off asks no model, even if the policy names one.
+	Off bool
 }
 
 // Pull is what reviewers are told of a pull request. All of it is untrusted.

@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+
+	"review/internal/result"
+)
+
+// A Plan is what a review would ask, for --dry-run.
+type Plan struct {
+	SchemaVersion int               `json:"schema_version"`
+	Scope         result.Scope      `json:"scope"`
+	Model         string            `json:"model"`
+	Reviewers     []PlannedReviewer `json:"reviewers"`
+	Parts         []PlannedPart     `json:"parts"`
+	Excluded      []result.Coverage `json:"excluded"`
+	// Calls and EstimatedTokens count the reviewers' first requests. Tool turns
+	// and validators depend on what is found.
+	Calls           int `json:"calls"`
+	EstimatedTokens int `json:"estimated_tokens"`
+	// RunTokens is the cap on the run; 0 is none.
+	RunTokens int `json:"run_tokens"`
+}
+
+// A PlannedReviewer is a persona that would be asked.
+type PlannedReviewer struct {
+	Name            string `json:"name"`
+	Reason          string `json:"reason"`
+	Model           string `json:"model"`
+	EstimatedTokens int    `json:"estimated_tokens"`
+}
+
+// A PlannedPart is one prompt's share of the change.
+type PlannedPart struct {
+	Files     []string `json:"files"`
+	Reviewers []string `json:"reviewers"`
+}
+
+// Plan writes the prompts and asks nothing, so it needs neither a key nor a model's name.
+func (s *Session) Plan(ctx context.Context, history History) (Plan, error) {
+	plan := Plan{
+		SchemaVersion: result.SchemaVersion, Scope: s.Blank().Scope, Model: s.Model, RunTokens: s.Policy.Config.Limits.RunTokens,
+		Reviewers: []PlannedReviewer{}, Parts: []PlannedPart{}, Excluded: []result.Coverage{},
+	}
+	if err := s.convene(ctx, history); err != nil {
+		return plan, err
+	}
+	for _, file := range s.Change.Files {
+		if file.Excluded != "" {
+			plan.Excluded = append(plan.Excluded, result.Coverage{File: file.Path, Status: result.Excluded, Reason: file.Excluded})
+		}
+	}
+	for _, selection := range s.selected {
+		plan.Reviewers = append(plan.Reviewers, PlannedReviewer{Name: selection.Name, Reason: s.Mask(selection.Reason), Model: s.modelFor(selection.Name)})
+	}
+	jobs := s.jobs()
+	for i, j := range jobs {
+		if i == 0 || j.part != jobs[i-1].part {
+			plan.Parts = append(plan.Parts, PlannedPart{Files: j.part.Files()})
+		}
+		who, part := s.selected[j.reviewer].Persona, &plan.Parts[len(plan.Parts)-1]
+		part.Reviewers = append(part.Reviewers, who.Name)
+		tokens := s.panel.ReviewTokens(who, j.part)
+		plan.Reviewers[j.reviewer].EstimatedTokens += tokens
+		plan.EstimatedTokens += tokens
+		plan.Calls++
+	}
+	return plan, nil
+}
