@@ -1,0 +1,55 @@
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(or $(shell git describe --tags --match 'v*' --dirty 2>/dev/null),dev)
+COMMIT ?= $(or $(shell git rev-parse --short=12 HEAD 2>/dev/null),unknown)
+
+OS = $(shell go env GOOS)
+BINARY = review$(shell go env GOEXE)
+STAMP = -X review/internal/cli.buildVersion=$(VERSION) -X review/internal/cli.buildCommit=$(COMMIT)
+
+.PHONY: build install test test-live lint demo fuzz bench dist clean
+
+build:
+	go build -ldflags '$(STAMP)' -o bin/$(BINARY) ./cmd/review
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install bin/$(BINARY) '$(DESTDIR)$(PREFIX)/bin/$(BINARY)'
+
+test:
+	go test ./...
+
+# Reviews against the endpoint that REVIEW_* names: see docs/models.md.
+test-live:
+	go test -tags live -run Live -count=1 -v -timeout 0 ./cmd/review
+
+lint:
+	go vet -tags live ./...
+	golangci-lint run --build-tags live
+
+demo: build
+	@scripts/demo bin/$(BINARY)
+
+FUZZTIME ?= 3m
+fuzz:
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/diff
+	go test -run '^$$' -fuzz FuzzReply -fuzztime $(FUZZTIME) ./internal/llm
+	go test -run '^$$' -fuzz FuzzAnswer -fuzztime $(FUZZTIME) ./internal/agent
+
+# Measures the targets in docs/performance.md.
+bench: build
+	go run ./internal/testkit/bench -review bin/$(BINARY) $(BENCHFLAGS)
+
+# macOS has no static C library. Elsewhere the archive needs nothing but git.
+RELEASE = review-$(VERSION)-$(OS)-$(shell go env GOARCH)
+STATIC = $(if $(filter darwin,$(OS)),,-linkmode external -extldflags -static)
+dist:
+	rm -rf dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE)/completions
+	CGO_ENABLED=1 go build -trimpath -tags netgo,osusergo -ldflags '-s -w $(STAMP) $(STATIC)' -o dist/$(RELEASE)/$(BINARY) ./cmd/review
+	cd dist/$(RELEASE) && for shell in bash zsh fish powershell; do ./$(BINARY) completion $$shell >completions/review.$$shell || exit; done
+	cp -R README.md docs dist/$(RELEASE)/
+	cd dist && tar -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE)
+	cd dist && $(if $(filter darwin,$(OS)),shasum -a 256,sha256sum) $(RELEASE).tar.gz >$(RELEASE).tar.gz.sha256
+
+clean:
+	rm -rf bin dist
