@@ -51,6 +51,9 @@ func Parse(patch []byte) ([]File, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, nil
 	}
+	if !strings.Contains(source, "\n") && strings.Contains(source, "\r") {
+		return nil, errors.New("the patch's lines end in CR alone; save it with LF or CRLF line endings")
+	}
 	p := parser{rest: source, line: 1}
 	sections, err := p.sections()
 	switch {
@@ -164,7 +167,7 @@ func (p *parser) sections() ([]section, error) {
 
 // isSeparator recognises a mail's signature line and its MIME boundaries.
 func isSeparator(line string) bool {
-	return line == "-- " || line == "--" || strings.HasPrefix(line, "--------")
+	return strings.TrimSpace(line) == "--" || strings.HasPrefix(line, "--------")
 }
 
 // hunks reads the one or more hunks of a file. With crlf, the patch itself was
@@ -238,7 +241,7 @@ func (p *parser) hunkLines(oldLeft, newLeft int, crlf bool) ([]Line, error) {
 			}
 		}
 		// The words after the backslash depend on the locale.
-		if p.at(`\ `) {
+		if p.at(`\`) {
 			line.Ending = Unterminated
 			p.next()
 		}

@@ -192,6 +192,7 @@ func TestParse(t *testing.T) {
 		"hunk without numbers":    {names + "@@ ... @@\n-a\n+b\n", "error: is not a hunk header"},
 		"huge count":              {names + "@@ -1,2000000000 +1 @@\n-a\n", "error: cut short"},
 		"context diff":            {"*** f\n--- g\n***************\n*** 1 ****\n! a\n--- 1 ----\n! b\n", "error: not a unified diff"},
+		"CR endings":              {strings.ReplaceAll(names+hunk, "\n", "\r"), "error: CR alone"},
 		"unmerged":                {"* Unmerged path f\n", "error: unresolved merge conflict"},
 		"only a notice":           {"Only in new: f\n", "error: diff -ruN"},
 	} {
