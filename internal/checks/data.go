@@ -79,9 +79,10 @@ func brokenData(f file) []fault {
 	if !ok {
 		return nil
 	}
-	// More tools accept comments than any list can name, but no package manager does.
-	onlyComments := format == strictJSON && parseJSON(withoutExtras(f.head(), false)) == nil
-	found.proof = !onlyComments || slices.Contains([]string{"package.json", "composer.json"}, path.Base(f.Path))
+	// More tools accept comments than any list can name, and Python reads and
+	// writes NaN and Infinity. No package manager does either.
+	dialect := format == strictJSON && parseJSON(strings.NewReplacer("NaN", "0", "Infinity", "0").Replace(withoutExtras(f.head(), false))) == nil
+	found.proof = !dialect || slices.Contains([]string{"package.json", "composer.json"}, path.Base(f.Path))
 	found.title = fmt.Sprintf("File is no longer valid %s", format.name)
 	found.why = fmt.Sprintf("It parsed before this change, and now fails at line %d: %s.", problem.Line, problem.Message)
 	found.scenario = fmt.Sprintf("Whatever loads %s gets a parse error in place of its contents.", f.Path)
