@@ -89,6 +89,7 @@ func TestDamagedLinesCostNoOther(t *testing.T) {
 		{strings.Replace(line, `"pr":null`, `"pr":"7"`, 1), "pr can't be a JSON string"},
 		{strings.Replace(line, "2026-01-31T", "31/01/2026 ", 1), "timestamp 31/01/2026"},
 		{strings.Replace(line, "aaaa", "", 1), "needs an id"},
+		{strings.Replace(line, "logic-error", "bug", 1), `category "bug"`},
 		{line[:40], "not one whole JSON object"},
 	}
 	content := line

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +81,8 @@ func (r Record) check() error {
 		return fmt.Errorf("signal %q is not accepted, dismissed or ignored", r.Signal)
 	case r.Finding.ID == "" || r.Finding.Title == "":
 		return errors.New("the finding needs an id and a title")
+	case r.Finding.Category != "" && !slices.Contains(finding.Categories, r.Finding.Category):
+		return fmt.Errorf("category %q is not one of %v", r.Finding.Category, finding.Categories)
 	}
 	return nil
 }

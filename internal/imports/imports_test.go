@@ -87,6 +87,7 @@ func TestLocations(t *testing.T) {
 		{`"uri": "src\\app.py"`, 1, "src/app.py:1 import sys"},
 		{`"uri": "file:///home/me/shop/my%20pkg/caf%C3%A9.py"`, 1, "my pkg/café.py:1 x = 1"},
 		{`"uri": "file://localhost/home/me/shop/app.py"`, 1, "app.py:1 import os"},
+		{`"uri": "my%20pkg/cafe%CC%81.py"`, 1, "my pkg/café.py:1 x = 1"},
 		{`"uri": "100%.py"`, 1, "100%.py:1 y = 2"},
 		{`"uri": "/container/src/app.py"`, 1, "src/app.py:1 import sys"},
 		{`"uri": "file:///C:/build/src/app.py"`, 1, "src/app.py:1 import sys"},

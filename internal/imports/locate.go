@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"review/internal/change"
 	"review/internal/diff"
 	"review/internal/finding"
@@ -72,8 +74,11 @@ func (l *locator) resolve(printed string) (string, bool) {
 		return "", false
 	}
 	for _, name := range l.meanings(path.Clean(strings.ReplaceAll(printed, `\`, "/"))) {
-		if l.lines(name) != nil {
-			return name, true
+		// On macOS a tool can see an accent decomposed that git stores composed.
+		for _, spelling := range []string{name, norm.NFC.String(name)} {
+			if l.lines(spelling) != nil {
+				return spelling, true
+			}
 		}
 	}
 	return printed, false
