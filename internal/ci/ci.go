@@ -2,8 +2,7 @@
 package ci
 
 import (
-	"fmt"
-	"strconv"
+	"errors"
 	"strings"
 
 	"review/internal/github"
@@ -26,7 +25,6 @@ type Job struct {
 
 // A MergeRequest is what GitLab's variables say of one.
 type MergeRequest struct {
-	Number             int
 	Title, Description string
 }
 
@@ -45,16 +43,12 @@ func Detect(getenv func(string) string) (*Job, error) {
 }
 
 func mergeRequestJob(getenv func(string) string) (*Job, error) {
-	number, err := strconv.Atoi(getenv("CI_MERGE_REQUEST_IID"))
-	if err != nil {
-		return nil, fmt.Errorf("CI_MERGE_REQUEST_IID is %q, not a number: unset it, or pass --base", getenv("CI_MERGE_REQUEST_IID"))
-	}
 	job := &Job{
 		// In a merged-results pipeline CI_COMMIT_SHA is a merge commit, whose lines are not the author's.
 		Head: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
 		// Only a merged-results pipeline knows the target's tip; the others know the merge base.
 		Base:         getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
-		MergeRequest: &MergeRequest{number, getenv("CI_MERGE_REQUEST_TITLE"), getenv("CI_MERGE_REQUEST_DESCRIPTION")},
+		MergeRequest: &MergeRequest{getenv("CI_MERGE_REQUEST_TITLE"), getenv("CI_MERGE_REQUEST_DESCRIPTION")},
 	}
 	if job.Head == "" {
 		job.Head = getenv("CI_COMMIT_SHA")
@@ -64,7 +58,7 @@ func mergeRequestJob(getenv func(string) string) (*Job, error) {
 		job.Base, job.BaseBranch = getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"), getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 	}
 	if !github.IsCommit(job.Head) || !github.IsCommit(job.Base) {
-		return nil, fmt.Errorf("GitLab's variables don't name the commits of merge request !%d: pass --base and --head", number)
+		return nil, errors.New("GitLab's variables don't name the merge request's commits: pass --base and --head")
 	}
 	return job, nil
 }
@@ -74,7 +68,7 @@ func mergeRequestJob(getenv func(string) string) (*Job, error) {
 func pushJob(before, after, defaultBranch string) (*Job, error) {
 	switch {
 	case !github.IsCommit(after) || isNull(after):
-		return nil, fmt.Errorf("this push names no new commit, so there is nothing to review: don't run review when a branch is deleted")
+		return nil, errors.New("this push names no new commit, so there is nothing to review: don't run review when a branch is deleted")
 	case github.IsCommit(before) && !isNull(before):
 		return &Job{Base: before, Head: after}, nil
 	}

@@ -60,8 +60,7 @@ func TestGitLabVariables(t *testing.T) {
 		request: "{A}..{C}",
 		request + "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main":                                      "main..{C}",
 		request + "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA={B} CI_MERGE_REQUEST_TARGET_BRANCH_SHA={C}": "{C}..{B}",
-		"CI_MERGE_REQUEST_IID=3":     "pass --base and --head",
-		"CI_MERGE_REQUEST_IID=three": "not a number",
+		"CI_MERGE_REQUEST_IID=3": "pass --base and --head",
 		"GITLAB_CI=true CI_PIPELINE_SOURCE=push CI_COMMIT_BRANCH=x CI_COMMIT_BEFORE_SHA={A} CI_COMMIT_SHA={B}":                   "{A}..{B}",
 		"GITLAB_CI=true CI_PIPELINE_SOURCE=schedule CI_COMMIT_BRANCH=x CI_COMMIT_BEFORE_SHA={0} CI_COMMIT_SHA={B} CI_SERVER=yes": "no job",
 	} {

@@ -157,9 +157,8 @@ func (l *ledger) dismissals() []finding.Dismissal {
 		if r.dismissal == nil {
 			continue
 		}
-		all = append(all, r.dismissal.of(r.Finding))
-		if r.comment != nil && r.comment.Finding.Title != r.Finding.Title {
-			all = append(all, r.dismissal.of(r.comment.Finding))
+		for _, form := range r.forms() {
+			all = append(all, r.dismissal.of(form))
 		}
 	}
 	for _, c := range l.loose {

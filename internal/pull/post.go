@@ -85,7 +85,7 @@ func (d *delivery) attempt(ctx context.Context) error {
 	if err := d.checkHead(ctx); err != nil {
 		return err
 	}
-	return d.save(ctx, len(d.report.Failures) == 0)
+	return d.save(ctx, len(d.report.Failures) == 0 && !d.unchecked)
 }
 
 // checkHead keeps a slow run from overwriting what a newer commit's run has recorded.
@@ -184,18 +184,22 @@ func (d *delivery) markThreads(ctx context.Context) error {
 		}
 		marked = append(marked, rec)
 	}
-	if len(marked) == 0 {
-		return nil
+	if len(marked) > 0 {
+		d.fold(ctx, marked)
 	}
-	// Folding a thread away is a courtesy. It takes `contents: write`, which a reviewer needn't have.
+	return nil
+}
+
+// fold resolves the threads of closed findings, and unresolves those of open ones. It is a
+// courtesy that takes `contents: write`, which a reviewer needn't have, so failing is no fault.
+func (d *delivery) fold(ctx context.Context, marked []*record) {
 	threads, _ := d.client.Threads(ctx, d.Number)
 	for _, rec := range marked {
 		closed := rec.Status != open
 		if thread, ok := threads[rec.Thread]; ok && thread.Resolved != closed && d.client.SetResolved(ctx, thread, closed) != nil {
-			break
+			return
 		}
 	}
-	return nil
 }
 
 // save writes the summary and its state, in place if there is one.

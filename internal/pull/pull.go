@@ -28,7 +28,9 @@ type Request struct {
 	// stale says that the pull request has a newer head than the one under review.
 	stale bool
 	// carried holds the blockers that were handed to the review.
-	carried         []record
+	carried []record
+	// unchecked says that one of them stays open only because its validator failed.
+	unchecked       bool
 	notes, failures []string
 }
 
@@ -126,7 +128,7 @@ func (r *Request) Read(ctx context.Context) *pipeline.Pull {
 func (r *Request) Trivial(c *change.Change) bool {
 	troubled := len(r.failures) > 0 || r.ledger.Lost ||
 		r.ledger.find(func(rec *record) bool { return rec.blocks(r.ledger.Last.FailOn) }) != nil
-	return !troubled && r.Automated() && onlyVersions(c)
+	return !troubled && r.automated() && onlyVersions(c)
 }
 
 // Recall fills a blank report from the last review and returns true, if that
@@ -140,7 +142,7 @@ func (r *Request) Recall(run Run, report *result.Report) bool {
 	}
 	l.honourFeedback(run.Change.BaseTip.Tree)
 	// A finding whose dismissal is withdrawn may never have met a validator.
-	if !l.Complete || l.Lost || l.Last != now || l.find(func(rec *record) bool { return rec.withdrawn }) != nil {
+	if run.Force || !gates(report.Mode) || !l.Complete || l.Lost || l.Last != now || l.find(func(rec *record) bool { return rec.withdrawn }) != nil {
 		return false
 	}
 	for _, rec := range l.Records {
@@ -177,30 +179,17 @@ func (r *Request) History(run Run) pipeline.History {
 }
 
 // Conclude completes the report of a review that was given History.
-func (r *Request) Conclude(run Run, report *result.Report) {
-	for _, rec := range r.carried {
-		if slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.ID == rec.Finding.ID || rec.is(f) }) {
-			continue
-		}
-		i := slices.IndexFunc(report.Dropped, rec.closedBy)
-		// No commit has come since this one was raised, so nothing can have fixed it.
-		unchanged := rec.Raised == r.Head && r.ledger.Last.Fingerprint == run.Fingerprint && !run.Force
-		if i >= 0 && (report.Dropped[i].Stage == finding.StageDismissed || !unchanged) {
-			continue
-		}
-		if i >= 0 {
-			report.Dropped = slices.Delete(report.Dropped, i, i+1)
-		}
-		report.Findings = append(report.Findings, rec.Finding)
+func (r *Request) Conclude(ctx context.Context, run Run, report *result.Report) {
+	// In the other modes a blocker may be gone because it was just fixed, or judged by a person.
+	if gates(report.Mode) {
+		r.holdBlockers(run, report)
 	}
-	dropDismissed(report, r.ledger.dismissals(), run.Mask)
+	r.followBlockers(ctx, run, report)
 	r.annotate(run, report)
 }
 
-// closedBy reports whether d is this finding, shown to be fixed or dismissed.
-func (r *record) closedBy(d finding.Dropped) bool {
-	return d.Stage == finding.StageValidator && d.Finding.ID == r.Finding.ID || d.Stage == finding.StageDismissed && r.is(d.Finding)
-}
+// gates reports whether a mode judges the change as it stands, by the narrow policy, as a recorded review did.
+func gates(mode result.Mode) bool { return mode == result.Headless || mode == result.PRComment }
 
 func (r *Request) annotate(run Run, report *result.Report) {
 	report.Notes = slices.Concat(report.Notes, r.notes, r.ledger.notes)

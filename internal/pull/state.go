@@ -50,6 +50,8 @@ type work struct {
 type record struct {
 	Finding finding.Finding `json:"finding"`
 	Status  status          `json:"status"`
+	// Alias is the hash of its code as that stands now, if it has changed under a carried finding.
+	Alias string `json:"alias,omitempty"`
 	// Raised is the head at which it was opened. Commit is the head that its
 	// lines count in or, once it is fixed, the head that fixed it.
 	Raised string `json:"raised,omitempty"`
@@ -85,9 +87,27 @@ type batch struct {
 	Findings []string `json:"findings"`
 }
 
-// is reports whether f is this record's finding, in its first wording or its latest.
+// forms are the ways in which the finding may come up again: as it was last
+// reported, as it was first posted, and on its code's present lines.
+func (r *record) forms() []finding.Finding {
+	forms := []finding.Finding{r.Finding}
+	if r.comment != nil && r.comment.Finding.Title != r.Finding.Title {
+		forms = append(forms, r.comment.Finding)
+	}
+	if r.Alias != "" {
+		moved := r.Finding
+		moved.ID = r.Alias
+		forms = append(forms, moved)
+	}
+	return forms
+}
+
+// is reports whether f is this record's finding.
 func (r *record) is(f finding.Finding) bool {
-	return finding.Same(r.Finding, f) || r.comment != nil && finding.Same(r.comment.Finding, f)
+	if hash := f.Hash(); hash != r.Finding.Hash() && hash != r.Alias && r.comment == nil {
+		return false
+	}
+	return slices.ContainsFunc(r.forms(), func(form finding.Finding) bool { return finding.Same(form, f) })
 }
 
 func (r *record) blocks(threshold finding.Severity) bool {

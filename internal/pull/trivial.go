@@ -11,9 +11,9 @@ import (
 	"review/internal/secrets"
 )
 
-// Automated reports whether the author or the title is that of a bump or a
+// automated reports whether the author or the title is that of a bump or a
 // release. Anyone can choose a title, so this alone never skips a review.
-func (r *Request) Automated() bool {
+func (r *Request) automated() bool {
 	bots := []string{"dependabot", "dependabot-preview", "renovate", "renovate-bot", "depfu", "pyup-bot", "snyk-bot", "scala-steward", "pre-commit-ci", "release-please"}
 	title := regexp.MustCompile(`(?i)^\s*(` +
 		`\w+\(deps(-dev)?\)!?:|deps!?:|chore\(release\):` +

@@ -38,6 +38,9 @@ func (l *ledger) update(run Run, report *result.Report, carried []record) {
 			r.Raised = head
 		}
 		r.Finding, r.Status, r.Commit, r.Current = f, open, head, true
+		if i := slices.IndexFunc(carried, func(c record) bool { return c.Finding.ID == f.ID }); i >= 0 {
+			r.Alias = carried[i].Alias
+		}
 	}
 	for _, d := range report.Dropped {
 		if d.Stage == finding.StageDismissed {

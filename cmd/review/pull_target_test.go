@@ -1,0 +1,157 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+
+	"review/internal/testkit/githubserver"
+)
+
+func TestPullByNumberOrAddress(t *testing.T) {
+	f := blockedForge(t)
+	laptop := f.runner("main").without("GITHUB_TOKEN").with("GH_TOKEN=" + githubserver.PersonalToken)
+	before := f.git(laptop.dir, "status", "--porcelain=v2", "--branch")
+	for _, target := range []string{"1", "#1", f.github.URL + "/acme/shop/pull/1/files"} {
+		if o := laptop.run(1, target); o.Scope.Head != f.head() || len(o.writes) > 0 {
+			t.Errorf("%s: it wrote %v, with scope %+v", target, o.writes, o.Scope)
+		}
+	}
+	if after := f.git(laptop.dir, "status", "--porcelain=v2", "--branch"); after != before {
+		t.Errorf("the checkout changed from\n%s\nto\n%s", before, after)
+	}
+	laptop.without("GH_TOKEN").run(1, "1")
+
+	elsewhere := githubserver.New(t, f.origin)
+	f.has(laptop.run(2, elsewhere.URL+"/acme/shop/pull/1").output, "nothing was sent")
+	if requests := elsewhere.Requests(); len(requests) > 0 {
+		t.Errorf("the other host got %v", requests)
+	}
+	f.has(laptop.run(2, "99").output, "acme/shop#99", "404")
+	f.has(laptop.with("GH_TOKEN=expired").run(2, "1").output, "valid token", "!expired")
+	f.has(laptop.run(2, "1", "--staged").output, "--staged")
+	f.has(laptop.post(2).output, "pull request")
+}
+
+func TestPullConversationReachesReviewersAndReplays(t *testing.T) {
+	f := blockedForge(t)
+	f.edit(func(p *githubserver.Pull) { p.Body = "Carts may now be empty." })
+	f.github.Add(githubserver.Comment{Kind: githubserver.Inline, Pull: 1, Author: "colleague", Body: "Is this bound right?", Path: "cart.go", Line: 4})
+	f.comment("coverage[bot]", "Coverage fell.")
+	job := f.job()
+	job.post(1)
+	f.has(f.prompts("reviewer/*"), "Tidy the cart", "Carts may now be empty.", "!Coverage fell.")
+	f.has(f.prompts("reviewer/previous-comments"), "Is this bound right?")
+
+	f.replyTo(f.threads(1, 2)[1], "contributor", "Will fix.")
+	f.comment("contributor", "/review dismiss please")
+	if job.post(1, "--force"); len(f.model.Requests("reviewer/*")) > 0 {
+		t.Error("our comments, or the replies to them, changed a prompt")
+	}
+}
+
+func TestPullLaterRoundsLookAtWhatChanged(t *testing.T) {
+	f := newForge(t, map[string]string{"cart.go": cart("n += 130", "n += 1300")})
+	first := f.head()
+	f.job().post(0)
+	f.push(map[string]string{"notes.go": "package cart\n"})
+	whole := f.job()
+	whole.run(0, "--force")
+	afresh := f.prompts("reviewer/correctness")
+	f.job().post(0)
+	if f.prompts("reviewer/correctness") == afresh {
+		t.Errorf("the reviewer was not told what changed since %s", first)
+	}
+}
+
+func TestPullFromAForkCannotLoosenItsReview(t *testing.T) {
+	f := newForge(t, map[string]string{"cart.go": cart(pastTheEnd...), ".ai-sdlc/review.yaml": "fail_on: never\n"})
+	f.says(nil, loopClaim())
+	f.advanceMain(map[string]string{".ai-sdlc/review.yaml": "model: stand-in\n"})
+	job := f.runner("main").on("pull_request_target", f.pullEvent()).without("REVIEW_MODEL")
+	job.post(1)
+	f.threads(1, 1)
+	f.has(job.without("REVIEW_BASE_URL", "REVIEW_API_KEY").post(2, "--force").output, "there is no key", "docs/ci.md")
+}
+
+func TestPullEventsWithoutGitHub(t *testing.T) {
+	f := blockedForge(t)
+	base, head := f.git(f.author, "rev-parse", "main"), f.head()
+	pushed := func(before string) *runner {
+		return f.runner("refs/pull/1/head").on("push", `{"before": "`+before+`", "after": "`+head+`", "repository": {"default_branch": "main"}}`)
+	}
+	gitlab := f.runner("refs/pull/1/head").without("GITHUB_TOKEN").with("GITLAB_CI=true", "CI_MERGE_REQUEST_IID=5", "CI_COMMIT_SHA="+head,
+		"CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main", "CI_MERGE_REQUEST_TITLE=Sum faster")
+	f.github.Fail(githubserver.Fault{Request: "GET /", Run: func() { t.Error("GitHub was asked") }})
+	for _, job := range []*runner{pushed(base), pushed(strings.Repeat("0", 40)), f.job().without("GITHUB_TOKEN"), gitlab} {
+		if o := job.run(1); o.Scope.Base != base || o.Scope.Head != head {
+			t.Errorf("%v: the scope is %+v", job.vars, o.Scope)
+		}
+	}
+	f.has(f.prompts("reviewer/*"), "Sum faster")
+	// One workflow serves every event, so there is nothing wrong in having nowhere to post.
+	pushed(base).post(1)
+}
+
+func repositoryFile(t *testing.T, name string) (path, content string) {
+	t.Helper()
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("there is no bash")
+	}
+	path, _ = filepath.Abs("../../" + name)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, string(data)
+}
+
+func TestPullThroughTheActionsScript(t *testing.T) {
+	path, content := repositoryFile(t, "action.yml")
+	var action struct {
+		Runs struct{ Steps []struct{ ID, Run string } }
+	}
+	if err := yaml.Unmarshal([]byte(content), &action); err != nil {
+		t.Fatal(err)
+	}
+	scripts := map[string]string{}
+	for _, step := range action.Runs.Steps {
+		scripts[step.ID] = step.Run
+	}
+	f := blockedForge(t)
+	job := f.job()
+	binary, _ := exec.LookPath("review")
+	f.write(job.file("review/bin/review"), "#!/bin/sh\nexec '"+binary+"' \"$@\"\n")
+	job = job.without("REVIEW_MODEL").with("GITHUB_OUTPUT="+job.file("output"), "GITHUB_ACTION_PATH="+filepath.Dir(path), "RUNNER_TEMP="+job.file(""),
+		"FOLDER="+job.file("review"), "MODE=pr-comment", "MODEL=stand-in", "FURTHER=--personas=correctness\r\n\n--output\nmarkdown="+job.file("a $b.md"))
+	job.exec(0, "bash", "-eo", "pipefail", "-c", scripts["locate"])
+	f.has(job.exec(1, "bash", "-eo", "pipefail", "-c", scripts["review"]).output, "::error file=cart.go")
+	job.with("FAIL_ON=never").exec(0, "bash", "-eo", "pipefail", "-c", scripts["review"])
+	f.threads(1, 1)
+	for name, want := range map[string]string{"output": "blocked", "review/report.json": "blocked", "review/report.sarif": "2.1.0", "a $b.md": "Loop reads past"} {
+		data, _ := os.ReadFile(job.file(name))
+		f.has(string(data), want)
+	}
+}
+
+func TestPrePushHook(t *testing.T) {
+	_, page := repositoryFile(t, "docs/ci.md")
+	f := blockedForge(t)
+	laptop := f.runner("main")
+	laptop.dir = f.author
+	f.git(f.author, "remote", "add", "origin", f.origin)
+	f.git(f.author, "fetch", "-q")
+	f.write(f.author+"/.git/hooks/pre-push", regexp.MustCompile("(?s)```sh\n(#!.*?)```").FindStringSubmatch(page)[1])
+	f.has(laptop.exec(1, "git", "push", "origin", "topic").output, "Loop reads past")
+	f.commit(map[string]string{"cart.go": cart("n += 130", "n += 1300")})
+	f.says(nil)
+	laptop.exec(0, "git", "push", "origin", "topic")
+	if o := laptop.exec(0, "git", "push", "origin", ":topic"); o.calls > 0 {
+		t.Error("deleting a branch was reviewed")
+	}
+}
