@@ -3,12 +3,15 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/base32"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
 
 	"review/internal/finding"
+	"review/internal/github"
 	"review/internal/result"
 	"review/internal/testkit/githubserver"
 	"review/internal/testkit/modelserver"
@@ -30,6 +33,32 @@ func TestPullAnchorsAreCheckedFirst(t *testing.T) {
 	}
 	f.has(fmt.Sprint(places), "[RIGHT 4-7 LEFT 0-20 RIGHT 0-58]")
 	f.has(f.summary().Body, "Step 40 overflows")
+
+	// Unchecked, either of these would have cost the whole review.
+	client := f.client()
+	good := github.Remark{Anchor: github.Anchor{Path: "cart.go", Line: 4}, Body: "good"}
+	for _, bad := range []github.Anchor{{Path: "cart.go", Line: 40}, {Path: "cart.go", Line: 4, EndLine: 20}} {
+		if err := client.AddReview(t.Context(), 1, f.head(), "body", []github.Remark{good, {Anchor: bad, Body: "bad"}}); !errors.Is(err, github.ErrBadAnchor) {
+			t.Errorf("%+v: got %v", bad, err)
+		}
+	}
+	f.threads(1, 3)
+}
+
+func (f *forge) client() *github.Client {
+	f.t.Helper()
+	client, err := github.Open(func(name string) string {
+		for _, variable := range f.github.Env(githubserver.WorkflowToken) {
+			if value, ok := strings.CutPrefix(variable, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}, "")
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return client
 }
 
 func TestPullRefusedAnchorsFallBackToAList(t *testing.T) {
@@ -78,6 +107,9 @@ func TestPullManyLongFindingsUnderARateLimit(t *testing.T) {
 	}
 	f.job().post(1, "--force")
 	f.threads(1, 25)
+	if err := f.client().EditComment(t.Context(), f.summary().ID, strings.Repeat("x", 70000)); !github.Refused(err) {
+		t.Errorf("an untrimmed summary gave %v", err)
+	}
 }
 
 func TestPullTooLargeForTheDiffAPI(t *testing.T) {
@@ -87,6 +119,15 @@ func TestPullTooLargeForTheDiffAPI(t *testing.T) {
 	}
 	f := newForge(t, files)
 	f.says(nil, loopClaim())
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, f.github.URL+"/api/v3/repos/acme/shop/pulls/1", nil)
+	request.Header.Set("Accept", "application/vnd.github.diff")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if response.Body.Close(); response.StatusCode != http.StatusNotAcceptable {
+		t.Errorf("the diff API answered %s", response.Status)
+	}
 	if o := f.job().post(1); len(o.Coverage) != 301 {
 		t.Errorf("%d files are accounted for", len(o.Coverage))
 	}
@@ -158,6 +199,7 @@ func TestPullOutageIsNoPass(t *testing.T) {
 	f.github.Fail(githubserver.Fault{Request: "GET /pulls", Status: 429, Header: map[string]string{"Retry-After": "3600"}})
 	f.reviewed(job.post(3))
 	f.has(job.run(3, "1").output, "rate limit")
+	f.has(job.run(0, "1", "--fail-on", "never").output, "nothing was reviewed")
 }
 
 func TestPullModelTextStaysText(t *testing.T) {

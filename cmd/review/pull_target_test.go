@@ -67,6 +67,16 @@ func TestPullLaterRoundsLookAtWhatChanged(t *testing.T) {
 	if f.prompts("reviewer/correctness") == afresh {
 		t.Errorf("the reviewer was not told what changed since %s", first)
 	}
+
+	t.Log("a review by the built-in checks alone earns no lighter reading")
+	f.push(nil)
+	f.job().without("REVIEW_MODEL", "REVIEW_BASE_URL", "REVIEW_API_KEY", "REVIEW_PROVIDER").post(0)
+	f.push(nil)
+	job := f.job()
+	job.run(0)
+	if again := job.run(0, "--force"); again.calls > 0 {
+		t.Error("the prompts were not those of a first review")
+	}
 }
 
 func TestPullFromAForkCannotLoosenItsReview(t *testing.T) {
@@ -133,7 +143,7 @@ func TestPullThroughTheActionsScript(t *testing.T) {
 	f.has(job.exec(1, "bash", "-eo", "pipefail", "-c", scripts["review"]).output, "::error file=cart.go")
 	job.with("FAIL_ON=never").exec(0, "bash", "-eo", "pipefail", "-c", scripts["review"])
 	f.threads(1, 1)
-	for name, want := range map[string]string{"output": "blocked", "review/report.json": "blocked", "review/report.sarif": "2.1.0", "a $b.md": "Loop reads past"} {
+	for name, want := range map[string]string{"output": "verdict=blocked", "review/report.json": "blocked", "review/report.sarif": "2.1.0", "a $b.md": "Loop reads past"} {
 		data, _ := os.ReadFile(job.file(name))
 		f.has(string(data), want)
 	}

@@ -54,7 +54,7 @@ func (l *ledger) update(run Run, report *result.Report, carried []record) {
 		}
 		// Silence fixes no blocker: that takes a validator's word, or a check that no longer fires.
 		validated := wasCarried(r) && closedIn(report, r)
-		lapsed := len(report.Failures) == 0 && (r.proven() || !r.Finding.Blocks(finding.P1) && !r.Finding.Blocks(run.FailOn) && rewritten(r.Finding, run.Change))
+		lapsed := len(report.Failures) == 0 && (r.proven() || !r.Finding.Blocking && !r.Finding.Blocks(run.FailOn) && rewritten(r.Finding, run.Change))
 		if validated || lapsed {
 			r.Status, r.Commit, r.Unposted = fixed, head, false
 		}
