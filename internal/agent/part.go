@@ -40,8 +40,10 @@ const (
 	continued diff.Kind = '~'
 	// longestRow wraps a line, so that even a file of one line can be split.
 	longestRow = 1000
+	// sameLine stands in place of the number on a wrapped line's further rows.
+	sameLine = "(cont.) "
 	// gutter is about what a row's number and marker add.
-	gutter = 9
+	gutter = len(sameLine) + 1
 )
 
 func newPart(pieces []piece) *Part {
@@ -158,7 +160,7 @@ func (p *Part) diff() string {
 			case 0:
 				out.WriteString("@@ ")
 			case continued:
-				out.WriteString("(same line) ")
+				out.WriteString(sameLine)
 			default:
 				out.WriteString(strconv.Itoa(row.number))
 				out.Write([]byte{' ', byte(row.kind), ' '})
