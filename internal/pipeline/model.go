@@ -36,7 +36,9 @@ func (s *Session) connect(context.Context) error {
 		Models:   append([]string{s.Model}, slices.Sorted(maps.Values(config.Models))...),
 		CacheDir: options.CacheDir, Temperature: config.Temperature,
 		OutputTokens: config.Limits.OutputTokens, RunTokens: config.Limits.RunTokens,
-		Concurrency: config.Limits.Concurrency, CallTimeout: config.Limits.CallTimeout,
+		Concurrency: config.Limits.Concurrency,
+		// A long --timeout is all that a slow model needs; half leaves time for one retry.
+		CallTimeout: max(config.Limits.CallTimeout, s.Options.Timeout/2),
 	})
 	return nil
 }

@@ -19,12 +19,14 @@ import (
 // atOnce is how many second opinions run at the same time. The rest queue.
 const atOnce = 15
 
-var errNoValidator = errors.New("no model is named, so no validator could check it")
+var errNoValidator = errors.New("no model is named")
 
 // A hearing is one finding before its validator.
 type hearing struct {
 	finding  finding.Finding
 	question agent.Question
+	// heuristic marks a built-in check's guess, which a run with no model only lists.
+	heuristic bool
 
 	verdict agent.Verdict
 	err     error
@@ -86,7 +88,7 @@ func (r *run) askValidators(ctx context.Context) {
 		if c.Origin == finding.FromProof {
 			report.Findings = append(report.Findings, c.Finding)
 		} else {
-			hearings = append(hearings, &hearing{finding: c.Finding})
+			hearings = append(hearings, &hearing{finding: c.Finding, heuristic: c.Origin == finding.FromHeuristic})
 		}
 	}
 	report.Usage.Add(r.hear(ctx, hearings))
@@ -108,10 +110,10 @@ func (r *run) askValidators(ctx context.Context) {
 			report.Notes = append(report.Notes, fmt.Sprintf("Finding %s stays open, since it could not be checked again: %s", f.ID, r.cause(ctx, h.err)))
 		default:
 			report.Unverified = append(report.Unverified, f)
-			if r.Model == "" {
+			if r.Model == "" && h.heuristic {
 				break
 			}
-			failure := fmt.Sprintf("The validator of finding %s failed: %s", f.ID, r.cause(ctx, h.err))
+			failure := fmt.Sprintf("Finding %s could not be validated: %s", f.ID, r.cause(ctx, h.err))
 			if f.Blocks(report.FailOn.Severity()) {
 				report.Failures = append(report.Failures, failure)
 			} else {
