@@ -56,7 +56,7 @@ func (p *Panel) inlineUses(ctx context.Context, names []string, limit int) strin
 	if len(names) == 0 {
 		return ""
 	}
-	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{Patterns: names, Word: true, Limit: symbolMatches})
+	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{Patterns: names, Word: true, Limit: countedMatches})
 	if err != nil {
 		return "The search for uses failed.\n"
 	}

@@ -43,7 +43,7 @@ func (p *Panel) ReviewTokens(who persona.Persona, part *Part) int {
 
 func (p *Panel) reviewer(seat Seat, who persona.Persona, part *Part) *conversation {
 	task := "# Your task: review the diff above\n\n" + p.Mask(strings.TrimSpace(who.Prompt)) +
-		"\n\nOther reviewers cover the other fields. When you have checked your leads, answer with `" + submitFindings + "`."
+		"\n\nOther reviewers hunt in the other fields, so stay in yours. If your hunt turns up a real defect, report it even if they may too: duplicates are merged. When you have checked your leads, answer with `" + submitFindings + "`."
 	return p.converse(seat, llm.Reviewer(who.Name), part, task, submitFindings)
 }
 

@@ -26,7 +26,7 @@ func (p *Panel) findSymbol(ctx context.Context, arguments toolArguments) (string
 	if len(words) > 1 {
 		owner = words[len(words)-2]
 	}
-	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{Patterns: []string{name}, Word: true, Globs: arguments.globs(), Limit: symbolMatches})
+	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{Patterns: []string{name}, Word: true, Globs: arguments.globs(), Limit: countedMatches})
 	if err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,7 +30,7 @@ const (
 const (
 	readLines       = 400
 	searchMatches   = 60
-	symbolMatches   = 2000
+	countedMatches  = 2000
 	definitions     = 4
 	definitionLines = 80
 	lineWidth       = 400
@@ -172,7 +173,7 @@ func (p *Panel) search(ctx context.Context, arguments toolArguments) (string, er
 		return "", errors.New("pattern must be one line of text")
 	}
 	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{
-		Patterns: []string{arguments.Pattern}, Regexp: arguments.Regex, Globs: arguments.globs(), Limit: searchMatches + 1,
+		Patterns: []string{arguments.Pattern}, Regexp: arguments.Regex, Globs: arguments.globs(), Limit: countedMatches,
 	})
 	return listMatches(matches), err
 }
@@ -185,8 +186,13 @@ func listMatches(matches []tree.Match) string {
 	for _, m := range matches[:min(len(matches), searchMatches)] {
 		fmt.Fprintf(&out, "%s:%d: %s\n", showPath(m.Path), m.Line, text.Clip(strings.TrimSpace(m.Text), lineWidth/2))
 	}
-	if len(matches) > searchMatches {
-		out.WriteString("(there are more: narrow it with path)\n")
+	if len(matches) <= searchMatches {
+		return out.String()
 	}
+	var others []string
+	for _, m := range matches[searchMatches:] {
+		others = append(others, showPath(m.Path))
+	}
+	fmt.Fprintf(&out, "At least %d more, which a path would show, in: %s\n", len(others), text.Clip(strings.Join(slices.Compact(others), ", "), 5*lineWidth))
 	return out.String()
 }
