@@ -117,6 +117,17 @@ func TestMergedFields(t *testing.T) {
 	}
 }
 
+func TestTheSameEditMakesTheSameDefect(t *testing.T) {
+	edit := func(replacement string) option {
+		return func(c *Candidate) { c.Edits = []Edit{{File: "app.go", Old: "step(10)", New: replacement}} }
+	}
+	reworded := titled("The documented empty basket now crashes")
+	for replacement, want := range map[string]string{"step(9)": "P1 100 a+b", "step(8)": "P1 75 a; P1 75 b"} {
+		out := gate.Run(gate.Input{Source: newFile(), Candidates: all(claim("a", edit("step(9)")), claim("b", reworded, edit(replacement)))})
+		expectFates(t, out, want)
+	}
+}
+
 func TestNoisyCategories(t *testing.T) {
 	out := gate.Run(gate.Input{Source: newFile(), Noisy: []Category{Security}, Candidates: all(
 		claim("checked", category(Security)),

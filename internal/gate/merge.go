@@ -137,7 +137,7 @@ func (n neighbours) duplicateOf(it *item) *item {
 				if !it.mayJoin(other) {
 					continue
 				}
-				if likeness := it.words().Likeness(other.words()); likeness > bestLikeness {
+				if likeness := it.likeness(other); likeness > bestLikeness {
 					best, bestLikeness = other, likeness
 				}
 			}
@@ -157,6 +157,15 @@ func (it *item) mayJoin(leader *item) bool {
 	// statements in a row are two things to remove.
 	sameTool := it.Origin != finding.FromReviewer && slices.Equal(it.Reviewers, leader.Reviewers)
 	return !sameTool || it.Line == leader.Line && it.Rule == leader.Rule
+}
+
+// likeness goes by the words, unless two findings cite one line and propose the
+// very same edits: personas word one defect in their own field's terms.
+func (it *item) likeness(other *item) float64 {
+	if it.Line == other.Line && len(it.Edits) > 0 && slices.Equal(it.Edits, other.Edits) {
+		return 1
+	}
+	return it.words().Likeness(other.words())
 }
 
 func (it *item) words() *finding.Wording {
