@@ -44,7 +44,7 @@ func (a *app) reviewPull(ctx context.Context, request *runRequest, job *ci.Job) 
 		return report, nil
 	}
 
-	options.Pull, options.Progress = pr.Read(ctx), pr.Watch(options.Progress)
+	options.Pull = pr.Read(ctx)
 	if !github.IsCommit(pr.Base) || !github.IsCommit(pr.Head) {
 		return nil, fmt.Errorf("pull request %d names no base and head commits: pass --base and --head", pr.Number)
 	}

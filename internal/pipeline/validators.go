@@ -107,23 +107,26 @@ func (r *run) askValidators(ctx context.Context) {
 			report.Dropped = append(report.Dropped, finding.Dropped{Finding: f, Stage: finding.StageValidator, Reason: h.verdict.Reason})
 		case carried:
 			report.Findings = append(report.Findings, f)
-			report.Notes = append(report.Notes, fmt.Sprintf("Finding %s stays open, since it could not be checked again: %s", f.ID, r.cause(ctx, h.err)))
+			r.unvalidated(f, "stays open, since it could not be checked again: "+r.cause(ctx, h.err))
 		default:
 			report.Unverified = append(report.Unverified, f)
-			if r.Model == "" && h.heuristic {
-				break
-			}
-			failure := fmt.Sprintf("Finding %s could not be validated: %s", f.ID, r.cause(ctx, h.err))
-			if f.Blocks(report.FailOn.Severity()) {
-				report.Failures = append(report.Failures, failure)
-			} else {
-				report.Notes = append(report.Notes, failure)
+			if r.Model != "" || !h.heuristic {
+				r.unvalidated(f, "could not be validated: "+r.cause(ctx, h.err))
 			}
 		}
 	}
 	if n := len(report.Unverified); n > 0 && r.Model == "" {
 		report.Notes = append(report.Notes, fmt.Sprintf("%s can't block without a validator, which needs a model.", text.Count(n, "unverified finding")))
 	}
+}
+
+// unvalidated records a validator's failure, which leaves the run incomplete if the finding could block.
+func (r *run) unvalidated(f finding.Finding, what string) {
+	list := &r.report.Notes
+	if f.Blocks(r.report.FailOn.Severity()) {
+		list = &r.report.Failures
+	}
+	*list = append(*list, "Finding "+f.ID+" "+what)
 }
 
 // Validate gets second opinions on findings of a broad review, before they

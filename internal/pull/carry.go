@@ -6,23 +6,10 @@ import (
 
 	"review/internal/finding"
 	"review/internal/gate"
-	"review/internal/llm"
-	"review/internal/pipeline"
 	"review/internal/result"
 	"review/internal/syntax"
 	"review/internal/tree"
 )
-
-// Watch wraps a review's progress function, to learn of a carried blocker whose
-// validator fails. Such a review is not recorded as complete, or no re-run would ask again.
-func (r *Request) Watch(progress func(pipeline.Event)) func(pipeline.Event) {
-	return func(e pipeline.Event) {
-		if e.Role == llm.Validator && e.State == pipeline.Failed {
-			r.unchecked = r.unchecked || slices.ContainsFunc(r.carried, func(rec record) bool { return rec.Finding.ID == e.Name })
-		}
-		progress(e)
-	}
-}
 
 // holdBlockers puts back each carried blocker that the report lost without grounds.
 func (r *Request) holdBlockers(run Run, report *result.Report) {

@@ -85,7 +85,7 @@ func (d *delivery) attempt(ctx context.Context) error {
 	if err := d.checkHead(ctx); err != nil {
 		return err
 	}
-	return d.save(ctx, len(d.report.Failures) == 0 && !d.unchecked)
+	return d.save(ctx, len(d.report.Failures) == 0)
 }
 
 // checkHead keeps a slow run from overwriting what a newer commit's run has recorded.

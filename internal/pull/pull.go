@@ -28,9 +28,7 @@ type Request struct {
 	// stale says that the pull request has a newer head than the one under review.
 	stale bool
 	// carried holds the blockers that were handed to the review.
-	carried []record
-	// unchecked says that one of them stays open only because its validator failed.
-	unchecked       bool
+	carried         []record
 	notes, failures []string
 }
 
