@@ -92,6 +92,7 @@ func (r *run) passGate() {
 	if r.Policy.Config.StrictNoisyCategories {
 		input.Noisy = r.feedback.Stats().HighFalsePositiveCategories
 	}
+	r.judged = input
 	outcome := gate.Run(input)
 	r.passed = outcome.Findings
 	r.report.Advisory = append(outcome.Advisory, r.unlocated...)

@@ -52,6 +52,8 @@ type Session struct {
 	service  *llm.Service
 	unusable error
 	panel    *agent.Panel
+	// judged is what the last review gave the gate.
+	judged gate.Input
 	// proven holds the IDs of the findings that need no validator.
 	proven map[string]bool
 	// progress lets one goroutine at a time call Options.Progress.

@@ -1,0 +1,95 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"review/internal/agent"
+	"review/internal/finding"
+	"review/internal/gate"
+	"review/internal/result"
+)
+
+// Identity changes with every input of the review but the program itself: the
+// revisions, the settings, the policy, the feedback and the endpoint.
+func (s *Session) Identity() string {
+	endpoint := ""
+	if s.service != nil {
+		endpoint = s.service.Describe(s.Model)
+	}
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q %q %q", s.Fingerprint(), endpoint, s.Options.Model.BaseURL, s.Policy.Config.Models)
+	// Plain values, which always encode.
+	_ = json.NewEncoder(hash).Encode(s.Blank())
+	_ = json.NewEncoder(hash).Encode(s.feedback.Records)
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// Promoted returns the IDs of the findings that passed the last review's gate
+// only because reviewers agreed. It runs the gate again with all reviewers under
+// one name: their findings merge as before, and none is seconded.
+func (s *Session) Promoted() map[string]bool {
+	alone := s.judged
+	alone.Candidates = slices.Clone(alone.Candidates)
+	for i, c := range alone.Candidates {
+		if c.Origin == finding.FromReviewer {
+			alone.Candidates[i].Reviewers = []string{"reviewer"}
+		}
+	}
+	promoted, anyway := map[string]bool{}, gate.Run(alone).Findings
+	for _, c := range gate.Run(s.judged).Findings {
+		if !slices.ContainsFunc(anyway, func(other finding.Candidate) bool { return finding.Same(c.Finding, other.Finding) }) {
+			promoted[c.ID] = true
+		}
+	}
+	return promoted
+}
+
+// Rulings are a judge's answers about some findings.
+type Rulings struct {
+	// Matches holds, for each finding, the indexes of the defects that it reports.
+	Matches [][]int
+	// Failures has a sentence for each finding that got no answer.
+	Failures []string
+	Usage    result.Usage
+}
+
+// Judge asks a model which of the known defects each finding reports. Its
+// error is the user's to mend.
+func (s *Session) Judge(ctx context.Context, model string, findings []finding.Finding, defects []string) (Rulings, error) {
+	if s.service == nil {
+		return Rulings{}, errors.New("a judge is named, but no model to review with: set --model or REVIEW_MODEL")
+	}
+	ctx, stop := s.withDeadline(ctx)
+	defer stop()
+	masked := make([]string, len(defects))
+	for i, defect := range defects {
+		masked[i] = s.Mask(defect)
+	}
+	rulings := Rulings{Matches: make([][]int, len(findings))}
+	costs, errs := make([]result.Usage, len(findings)), make([]error, len(findings))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, f := range findings {
+		group.Go(func() error {
+			rulings.Matches[i], costs[i], errs[i] = agent.Judge(ctx, s.service, model, f, masked)
+			return nil
+		})
+	}
+	_ = group.Wait() // errs holds them
+	for i, err := range errs {
+		rulings.Usage.Add(costs[i])
+		if misconfigured(err) {
+			return rulings, fmt.Errorf("the judge: %w", err)
+		} else if err != nil {
+			rulings.Failures = append(rulings.Failures, fmt.Sprintf("The judge of finding %s failed: %s", findings[i].ID, s.cause(ctx, err)))
+		}
+	}
+	return rulings, nil
+}
