@@ -3,8 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"review/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	// A run is short, and most of what it allocates is syntax trees that die young.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+	os.Exit(cli.Main())
+}

@@ -118,7 +118,7 @@ func (a *Analysis) breaksOf(s *ChangedSymbol, n neighbourhood) []Break {
 // passesOn reports whether a module may offer a name that it doesn't define.
 func passesOn(f *syntax.File, name string) bool {
 	family := f.Language.Family()
-	return f.Bound["__getattr__"]+f.Bound["method_missing"]+f.Bound["__call"] > 0 || slices.ContainsFunc(f.Imported, func(i syntax.Import) bool {
+	return f.Names().Bound["__getattr__"]+f.Names().Bound["method_missing"]+f.Names().Bound["__call"] > 0 || slices.ContainsFunc(f.Imported, func(i syntax.Import) bool {
 		// A Rust test module's "use super::*" brings in nothing new.
 		return i.Local == name || i.Name == syntax.Wildcard && family != syntax.Java && (family != syntax.Rust || i.Module != "super")
 	})

@@ -73,7 +73,7 @@ func (r *resolver) weigh(file string, f *syntax.File) (replaced bool) {
 			}
 		}
 	}
-	bound := f.Bound[r.Name] > own
+	bound := f.Names().Bound[r.Name] > own
 	r.unique = r.unique && !bound
 	switch {
 	case !r.gone() || !near:
@@ -135,7 +135,7 @@ func (r *resolver) means(v viewpoint, ref syntax.Reference) (means, throughType 
 	case r.family() == syntax.Go && r.Owner != "" && qualifier == r.Owner:
 		return false, false // the type, or a variable named after it: they differ by an argument
 	case v.qualifiers[qualifier] || qualifier == "Self" && r.insideOwner(v, ref):
-		return r.Owner != "" || v.file.Bound[qualifier] == 0, true
+		return r.Owner != "" || v.file.Names().Bound[qualifier] == 0, true
 	case r.Owner == "":
 		return r.family() == syntax.Rust && r.importsHome(v.path, qualifier), false
 	case r.onSelf(qualifier):
@@ -170,7 +170,7 @@ func (r *resolver) broken(file string, f *syntax.File) []syntax.Reference {
 			uses = append(uses, syntax.Reference{Name: r.Name, Line: line, Arguments: syntax.Uncounted})
 		}
 	}
-	for _, ref := range f.References {
+	for _, ref := range f.Names().References {
 		if means, throughType := r.means(v, ref); means && r.breaks(ref, throughType) {
 			uses = append(uses, ref)
 		}
@@ -180,7 +180,7 @@ func (r *resolver) broken(file string, f *syntax.File) []syntax.Reference {
 }
 
 func mentions(f *syntax.File, name string) bool {
-	return slices.ContainsFunc(f.References, func(ref syntax.Reference) bool { return ref.Name == name })
+	return slices.ContainsFunc(f.Names().References, func(ref syntax.Reference) bool { return ref.Name == name })
 }
 
 // sharesScope reports whether a file sees the top level of the symbol's without an import.
@@ -205,7 +205,7 @@ func (r *resolver) shadowed(file string, f *syntax.File) bool {
 			harmless++
 		}
 	}
-	return f.Bound[r.Name] > harmless
+	return f.Names().Bound[r.Name] > harmless
 }
 
 // onSelf reports whether a qualifier, or the lack of one, means the current object.

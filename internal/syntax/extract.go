@@ -11,6 +11,7 @@ import (
 type extractor struct {
 	*flatTree
 	file   *File
+	names  Names
 	layout *layout
 	// attributed is the item below the latest run of Rust attributes.
 	attributed node
@@ -27,7 +28,7 @@ type frame struct {
 }
 
 func extract(tree *flatTree) *File {
-	x := &extractor{flatTree: tree, file: &File{Language: tree.language, Lines: len(tree.starts), Bound: map[string]int{}}, layout: newLayout(tree.source)}
+	x := &extractor{flatTree: tree, file: &File{Language: tree.language, Lines: len(tree.starts)}, names: Names{Bound: map[string]int{}}, layout: newLayout(tree.source)}
 	stack := []frame{{after: int32(len(tree.records)), symbol: -1}}
 	for i, r := range tree.records {
 		for stack[len(stack)-1].after <= int32(i) {
@@ -45,6 +46,8 @@ func extract(tree *flatTree) *File {
 	}
 	x.dropRedefinedMarks()
 	x.file.Directives = x.layout.directives(x.language)
+	names := x.names // a copy, so that the file doesn't hold on to the tree
+	x.file.Names = func() Names { return names }
 	return x.file
 }
 

@@ -16,16 +16,22 @@ type File struct {
 	Package string
 	// Imported is what the imports bring into scope, name by name.
 	Imported []Import
-	// References are the names that the code uses, in source order.
-	References []Reference
-	// Bound counts the places where the file may define a name, in any scope and
-	// by any means but an import. It errs towards too many.
-	Bound map[string]int
+	// Names returns the names that the file uses and defines.
+	Names func() Names
 	Marks []Mark
 	// Literals are the strings and comments that span several lines.
 	Literals []Span
 	// Complexity is that of the most tangled function.
 	Complexity Complexity
+}
+
+// Names are what resolving a symbol's uses needs to know of a file.
+type Names struct {
+	// References are the names that the code uses, in source order.
+	References []Reference
+	// Bound counts the places where the file may define a name, in any scope and
+	// by any means but an import. It errs towards too many.
+	Bound map[string]int
 }
 
 // A Span is a run of lines, inclusive.

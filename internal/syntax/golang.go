@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A goReader fills a File from go/parser's tree.
@@ -18,33 +19,39 @@ type goReader struct {
 	file   *File
 	layout *layout
 	base   token.Pos
-	// named holds the identifiers that an enclosing node has accounted for.
-	named map[*ast.Ident]bool
 }
 
-func parseGo(src *source) *File {
+// parseGoTree returns what go/parser can make of a file, and the position of its first byte.
+func parseGoTree(src *source) (*ast.File, token.Pos, error) {
 	files := token.NewFileSet()
 	base := token.Pos(files.Base())
 	root, err := parser.ParseFile(files, "", src.code, parser.ParseComments|parser.SkipObjectResolution)
-	file := &File{Language: Go, Lines: len(src.starts), Package: root.Name.Name, Bound: map[string]int{}}
+	return root, base, err
+}
+
+func parseGo(src *source) *File {
+	root, base, err := parseGoTree(src)
+	file := &File{Language: Go, Lines: len(src.starts), Package: root.Name.Name}
+	// Few files are asked for their names, and parsing again costs less than keeping them all.
+	file.Names = sync.OnceValue(func() Names { return goNames(src) })
 	if list := (scanner.ErrorList{}); errors.As(err, &list) {
 		for _, e := range list[:min(len(list), maxErrors)] {
 			// Lines come from offsets, which a //line comment can't move.
 			file.Errors = append(file.Errors, Error{src.line(e.Pos.Offset), e.Msg})
 		}
 	}
-	r := &goReader{source: src, file: file, layout: newLayout(src), base: base, named: map[*ast.Ident]bool{}}
+	r := &goReader{source: src, file: file, layout: newLayout(src), base: base}
 	for _, spec := range root.Imports {
 		r.addImport(spec)
-	}
-	for _, decl := range root.Decls {
-		r.declare(decl)
-		ast.Walk(goVisitor{goReader: r}, decl)
 	}
 	for _, group := range root.Comments {
 		for _, c := range group.List {
 			r.layout.comment(file, r.offset(c.Pos()), r.offset(c.End()), len(src.starts))
 		}
+	}
+	for _, decl := range root.Decls {
+		r.declare(decl)
+		r.walk(decl)
 	}
 	if root.Package.IsValid() {
 		r.layout.code(Span{r.lineAt(root.Package), len(src.starts)})
@@ -143,25 +150,36 @@ type goVisitor struct {
 	at     nesting
 }
 
-// Visit implements ast.Visitor.
-func (v goVisitor) Visit(n ast.Node) ast.Visitor {
-	switch n := n.(type) {
-	case nil, *ast.CommentGroup, *ast.ImportSpec:
-		return nil
-	case *ast.Ident:
-		v.refer(n, Uncounted)
-		v.layout.code(v.lines(n))
-		return nil
-	case *ast.BasicLit:
-		if lines := v.lines(n); lines.To > lines.From {
-			v.file.Literals = append(v.file.Literals, lines)
+func (r *goReader) walk(decl ast.Decl) {
+	// Where code stands matters only to directives.
+	placing := len(r.layout.comments) > 0
+	stack := []goVisitor{{goReader: r}}
+	ast.Inspect(decl, func(n ast.Node) bool {
+		v := stack[len(stack)-1]
+		switch n := n.(type) {
+		case nil:
+			stack = stack[:len(stack)-1]
+			return false
+		case *ast.CommentGroup, *ast.ImportSpec:
+			return false
+		case *ast.Ident:
+			if placing {
+				r.layout.code(r.lines(n))
+			}
+			return false
+		case *ast.BasicLit:
+			if strings.Contains(n.Value, "\n") {
+				r.file.Literals = append(r.file.Literals, r.lines(n))
+			}
+		case *ast.CallExpr:
+			r.mark(n)
 		}
-	}
-	if v.standsAlone(n) {
-		v.layout.code(v.lines(n))
-	}
-	v.readNames(n)
-	return goVisitor{v.goReader, n, v.measure(n)}
+		if placing && v.standsAlone(n) {
+			r.layout.code(r.lines(n))
+		}
+		stack = append(stack, goVisitor{r, n, v.measure(n)})
+		return true
+	})
 }
 
 // standsAlone reports whether a directive can stand above n. The links of a chain
@@ -194,82 +212,6 @@ func (v goVisitor) measure(n ast.Node) nesting {
 		}
 	}
 	return v.at
-}
-
-// readNames sorts the identifiers right under n into definitions and uses.
-func (v goVisitor) readNames(n ast.Node) {
-	switch n := n.(type) {
-	case *ast.FuncDecl:
-		v.bind(n.Name)
-	case *ast.TypeSpec:
-		v.bind(n.Name)
-	case *ast.LabeledStmt:
-		v.bind(n.Label)
-	case *ast.ValueSpec:
-		for _, name := range n.Names {
-			v.bind(name)
-		}
-	case *ast.Field:
-		for _, name := range n.Names {
-			v.bind(name)
-		}
-	case *ast.AssignStmt:
-		for _, target := range n.Lhs {
-			if n.Tok == token.DEFINE {
-				v.bind(target)
-			}
-		}
-	case *ast.RangeStmt:
-		v.bind(n.Key)
-		v.bind(n.Value)
-	case *ast.KeyValueExpr:
-		// Without types, a struct's field can't be told from a map's key.
-		if key, ok := n.Key.(*ast.Ident); ok {
-			v.named[key] = true
-		}
-	case *ast.SelectorExpr:
-		v.refer(n, Uncounted)
-	case *ast.CallExpr:
-		v.refer(n.Fun, goArguments(n))
-		v.mark(n)
-	}
-}
-
-func goArguments(call *ast.CallExpr) int {
-	if len(call.Args) == 1 {
-		if _, ok := call.Args[0].(*ast.CallExpr); ok {
-			return Uncounted // it may yield several values
-		}
-	}
-	if call.Ellipsis.IsValid() {
-		return Uncounted
-	}
-	return len(call.Args)
-}
-
-func (r *goReader) bind(expr ast.Expr) {
-	if id, ok := expr.(*ast.Ident); ok {
-		r.file.Bound[id.Name]++
-		r.named[id] = true
-	}
-}
-
-// refer records a use. A call or a selector gets to its name before the walk
-// does, and leaves word in r.named.
-func (r *goReader) refer(expr ast.Expr, arguments int) {
-	qualifier := ""
-	if selector, ok := expr.(*ast.SelectorExpr); ok {
-		expr, qualifier = selector.Sel, "?"
-		if id, ok := selector.X.(*ast.Ident); ok {
-			qualifier = id.Name
-		}
-	}
-	if id, ok := expr.(*ast.Ident); ok && !r.named[id] {
-		if qualifier != "" || arguments != Uncounted {
-			r.named[id] = true
-		}
-		r.file.References = append(r.file.References, Reference{id.Name, qualifier, r.lineAt(id.Pos()), arguments})
-	}
 }
 
 func (r *goReader) mark(call *ast.CallExpr) {

@@ -35,7 +35,7 @@ func (x *extractor) dropRedefinedMarks() {
 	x.file.Marks = slices.DeleteFunc(x.file.Marks, func(m Mark) bool {
 		name, _, _ := strings.Cut(strings.TrimSuffix(m.Text, "!"), "(")
 		imported := name == "breakpoint" && slices.ContainsFunc(x.file.Imported, func(i Import) bool { return i.Local == name })
-		return imported || x.file.Bound[name] > 0 && (name != "debugger" || x.language == Ruby)
+		return imported || x.names.Bound[name] > 0 && (name != "debugger" || x.language == Ruby)
 	})
 }
 

@@ -29,6 +29,12 @@ func parse(t testing.TB, path, src string) *syntax.File {
 	return file
 }
 
+func sameFile(a, b syntax.File) bool {
+	sameNames := reflect.DeepEqual(a.Names(), b.Names())
+	a.Names, b.Names = nil, nil
+	return sameNames && reflect.DeepEqual(a, b)
+}
+
 // samples say the same in each language: an import on line 1 or 2, and a method
 // of Cart whose line 5 is inside it and calls pay with two arguments.
 var samples = []struct {
@@ -72,8 +78,8 @@ func TestEachLanguage(t *testing.T) {
 			if method.Signature != s.method || method.Owner != "Cart" || !slices.Equal(method.Arities, []syntax.Arity{s.arity}) {
 				t.Errorf("got %+v", method)
 			}
-			if !slices.Contains(file.References, syntax.Reference{Name: "pay", Qualifier: "bank", Line: 5, Arguments: 2}) {
-				t.Errorf("no call of pay in %v", file.References)
+			if !slices.Contains(file.Names().References, syntax.Reference{Name: "pay", Qualifier: "bank", Line: 5, Arguments: 2}) {
+				t.Errorf("no call of pay in %v", file.Names().References)
 			}
 			if broken := parse(t, s.path, strings.Replace(s.src, "pay", "pay((", 1)); len(broken.Errors) == 0 {
 				t.Error("an open bracket is no error")
@@ -97,7 +103,7 @@ func TestSavingChangesNothing(t *testing.T) {
 		t.Run(s.path, func(t *testing.T) {
 			utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s.src)
 			for _, saved := range []string{"\ufeff" + s.src, strings.ReplaceAll(s.src, "\n", "\r\n"), utf16, strings.TrimSuffix(s.src, "\n")} {
-				if got, want := parse(t, strings.ToUpper(s.path), saved), parse(t, s.path, s.src); !reflect.DeepEqual(got, want) {
+				if got, want := parse(t, strings.ToUpper(s.path), saved), parse(t, s.path, s.src); !sameFile(*got, *want) {
 					t.Errorf("%q:\ngot  %+v\nwant %+v", saved, got, want)
 				}
 			}
@@ -177,7 +183,7 @@ func TestCancellationLeavesTheNextParseRight(t *testing.T) {
 	if _, err := syntax.Parse(ctx, "a.js", []byte(strings.Repeat("f(a, [", 500_000))); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
-	if got := parse(t, "a.js", "function f() {}"); !reflect.DeepEqual(got, want) {
+	if got := parse(t, "a.js", "function f() {}"); !sameFile(*got, *want) {
 		t.Errorf("got %+v", got)
 	}
 }

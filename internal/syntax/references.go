@@ -8,7 +8,7 @@ const maxQualifier = 80
 // readName sorts an identifier into a definition or a use.
 func (x *extractor) readName(n node, f frame) {
 	if n.kind() == "simple_symbol" { // attr_reader, alias_method and their like define by symbol
-		x.file.Bound[strings.TrimPrefix(n.text(), ":")]++
+		x.names.Bound[strings.TrimPrefix(n.text(), ":")]++
 	}
 	if !n.is(identifier) {
 		return
@@ -30,19 +30,19 @@ func (x *extractor) readName(n node, f frame) {
 		case ".", "::":
 			ref.Qualifier = "?"
 		case "let", "mut", "fn", "|":
-			x.file.Bound[ref.Name]++
+			x.names.Bound[ref.Name]++
 		}
 		if !f.local {
-			x.file.Bound[ref.Name]++
+			x.names.Bound[ref.Name]++
 			return
 		}
 	}
 	if defines(whole) {
-		x.file.Bound[ref.Name]++
+		x.names.Bound[ref.Name]++
 		return
 	}
 	ref.Arguments = x.countArguments(callOf(named, whole))
-	x.file.References = append(x.file.References, ref)
+	x.names.References = append(x.names.References, ref)
 }
 
 // defines reports whether a name, with any qualifier, stands where names are introduced.
