@@ -13,6 +13,8 @@ import (
 const (
 	// settled is how long a clean commit must have stood, or half of a shorter history.
 	settled = 90 * day
+	// aftermath is how long a fix in the same file may be this commit's doing.
+	aftermath = 30 * day
 	// A clean commit adds enough code for a reviewer to get wrong, and is no harder than a culprit.
 	smallestClean, largestClean = 3, largestCulprit
 )
@@ -49,7 +51,7 @@ func (m *miner) fixedSoonAfter(ctx context.Context, c *commit, files []diff.File
 	out, err := m.repo.Run(ctx, args...)
 	return slices.ContainsFunc(text.Lines(string(out)), func(hash string) bool {
 		later := m.history.find(hash)
-		return later != nil && later.time.Sub(c.time) <= settled && (later.isFix() || later.isRevert())
+		return later != nil && later.time.Sub(c.time) <= aftermath && (later.isFix() || later.isRevert())
 	}), err
 }
 

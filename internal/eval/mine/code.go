@@ -20,7 +20,8 @@ var (
 
 func isSource(file string) bool {
 	unparsed := []string{".swift", ".cs", ".scala", ".dart", ".ex", ".erl", ".lua", ".m", ".vue", ".svelte", ".zig", ".sh"}
-	return (syntax.LanguageOf(file) != "" || slices.Contains(unparsed, path.Ext(file))) &&
+	ext := path.Ext(file) // a Gemfile or a Rakefile has none, and is no part of the product
+	return ext != "" && (syntax.LanguageOf(file) != "" || slices.Contains(unparsed, ext)) &&
 		!change.IsTest(file) && !change.IsTestData(file) && !notProduct().MatchString(file)
 }
 
@@ -105,7 +106,12 @@ func (e *edit) wrote(o origin, mended []string) bool {
 func (e *edit) mended(file int, line diff.Line) []string {
 	before := tokens(line.Text)
 	after := closest(before, e.added[file])
-	return slices.Concat(without(before, after), without(after, before))
+	changed := slices.Concat(without(before, after), without(after, before))
+	// Any two edits of a line share some punctuation, so it counts only if there is nothing else.
+	if telling := slices.DeleteFunc(slices.Clone(changed), func(t string) bool { return strings.ContainsAny(t, `.,;()[]{}"'`) }); len(telling) > 0 {
+		return telling
+	}
+	return changed
 }
 
 func tokens(line string) []string { return token().FindAllString(line, -1) }

@@ -31,7 +31,7 @@ type history struct {
 	tip string
 	// commits is newest first.
 	commits []*commit
-	// byName finds a commit by its short hash, or by "#N" for the pull request that it was squashed from.
+	// byName finds a commit by its hash, whole or short, or by "#N" for the pull request that it was squashed from.
 	byName map[string]*commit
 	// lastMention is the newest commit whose message names one.
 	lastMention map[*commit]*commit
@@ -60,7 +60,7 @@ func readHistory(ctx context.Context, repo *git.Repo, options Options) (*history
 			return nil, fmt.Errorf("git rev-list gave %q: %w", fields[1], err)
 		}
 		c.time = time.Unix(seconds, 0)
-		h.commits, h.byName[c.hash[:shortHash]] = append(h.commits, c), c
+		h.commits, h.byName[c.hash], h.byName[c.hash[:shortHash]] = append(h.commits, c), c, c
 		if pull := c.pullRequest(); pull != "" {
 			h.byName[pull] = c
 		}
@@ -86,7 +86,7 @@ func (h *history) find(name string) *commit {
 	if c := h.byName[name[:shortHash]]; c != nil && strings.HasPrefix(c.hash, name) {
 		return c
 	}
-	return nil
+	return h.byName[name]
 }
 
 // sourceChanges is what a commit did to source files. One too large to read has none.

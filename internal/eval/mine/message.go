@@ -28,16 +28,18 @@ var (
 	cosmetic = pattern(`\b(?:typos?|spelling|grammar|wording|docs?|documentation|docstrings?|javadocs?|rustdoc|comments?|readme|changelog|` +
 		`lint(?:s|er|ers|ing)?|golangci|staticcheck|vet|clippy|eslint|mypy|pyright|ruff|flake8|offenses?|warnings?|gofmt|gofumpt|rustfmt|prettier|formatting|style|` +
 		`tests?|testing|flaky|specs?|ci|coverage|bench(?:marks?)?|examples?|types|typings?|type (?:hints?|annotations?)|annotations?|` +
-		`chore|deps|bump|release|refactor\w*|clean ?up|nits?|review|feedback|naming|rename|messages?|help|deprecat\w+)\b|^(?:feat|perf|build)\b`)
+		`chore|deps|bump\w*|release|refactor\w*|clean ?up|nits?|review|feedback|naming|rename|messages?|help|deprecat\w+)\b|^(?:feat|perf|build)\b`)
 	// mechanical subjects rewrite lines without deciding what they do.
 	mechanical = pattern(`\b(?:re-?format\w*|formatting|gofmt|gofumpt|rustfmt|prettier|black|whitespace|indent\w*|typos?|spelling|lint\w*|clippy|` +
-		`renam\w+|move[sd]?|moving|split|bump|vendor\w*|licen[cs]e|copyright|pre-commit)\b|^(?:style|docs?|release)\b`)
+		`renam\w+|move[sd]?|moving|split|bump\w*|vendor\w*|licen[cs]e|copyright|pre-commit)\b|^(?:style|docs?|release)\b`)
 	// expedient reverts take back work that isn't at fault.
 	expedient = pattern(`\b(?:temporar\w+|for now|accident\w*|by mistake|not ready|premature\w*|postpon\w+|wrong branch|no longer|not (?:needed|necessary)|unnecessary|next (?:major|release))\b`)
 	// complaint is a revert's sign that something went wrong.
 	complaint = pattern(`\b(?:br(?:oke|eak)\w*|regress\w+|bugs?|crash\w*|panic\w*|fail\w*|caus\w+|incorrect\w*|wrong\w*|errors?|leaks?|hangs?|issues?|problems?)\b|\b(?:fix|close|resolve)\w*:? +(?:#|http)`)
 	// upkeep subjects say that a commit leaves the product alone.
-	upkeep  = pattern(`^(?:chore|tests?|ci|build|deps)[(:]|^\[(?:automated|doc)`)
+	upkeep = pattern(`^(?:chore|tests?|ci|build|deps)[(:]|^\[(?:automated|doc)`)
+	// tags are what a backport adds to a subject.
+	tags    = pattern(`\[[^\]]*(?:\d\.\w|backport)[^\]]*\]|\(#\d+\)`)
 	trailer = pattern(`(?m)^(?:[\w-]+-by|change-id):.*$`)
 )
 
@@ -66,6 +68,9 @@ func (c *commit) pullRequest() string {
 	}
 	return ""
 }
+
+// topic is the same for a commit and its backports.
+func (c *commit) topic() string { return strings.TrimSpace(tags().ReplaceAllString(c.subject, "")) }
 
 func (c *commit) isRevert() bool {
 	return strings.HasPrefix(strings.ToLower(c.subject), "revert") || strings.Contains(c.body, "This reverts commit")

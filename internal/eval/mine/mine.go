@@ -19,8 +19,13 @@ import (
 	"review/internal/syntax"
 )
 
-// batch is how many commits are examined before the count is looked at again.
-const batch = 16
+const (
+	// batch is how many commits are examined before the count is looked at again.
+	batch = 16
+	// Work is often taken back for other reasons than a defect, so reverts that
+	// give none are used only to reach this many regressions.
+	scarce = 5
+)
 
 // Options bound the search.
 type Options struct {
@@ -46,6 +51,8 @@ type miner struct {
 	repo    *git.Repo
 	name    string
 	history *history
+	// topics holds the commit that was taken for each.
+	topics map[string]string
 }
 
 // Run searches the history behind options.Ref.
@@ -54,22 +61,25 @@ func Run(ctx context.Context, repo *git.Repo, options Options) (Haul, error) {
 	if err != nil {
 		return Haul{}, err
 	}
-	m := &miner{repo, cmp.Or(options.Name, nameOf(ctx, repo)), h}
+	m := &miner{repo, cmp.Or(options.Name, nameOf(ctx, repo)), h, map[string]string{}}
 	haul, place := Haul{Commits: len(h.commits)}, map[string]int{}
 
+	room := options.Regressions
 	addRegression := func(c manifest.Case) {
 		i, known := place[c.Commit]
-		if !known && len(haul.Regressions) < options.Regressions {
+		if !known && len(haul.Regressions) < room {
 			place[c.Commit], haul.Regressions = len(haul.Regressions), append(haul.Regressions, c)
 		} else if known && !slices.ContainsFunc(haul.Regressions[i].Defects, overlaps(c.Defects[0])) {
 			haul.Regressions[i].Defects = append(haul.Regressions[i].Defects, c.Defects[0])
 		}
 	}
-	// Work is often taken back for other reasons than a defect, so reverts that give none only fill what room is left.
-	for _, examine := range []examiner{m.tracer(byRevert, byName, byBlame), m.tracer(byBareRevert)} {
-		if err := m.search(ctx, examine, func() bool { return len(haul.Regressions) >= options.Regressions }, addRegression); err != nil {
-			return haul, err
-		}
+	enough := func() bool { return len(haul.Regressions) >= room }
+	if err := m.search(ctx, m.tracer(byRevert, byName, byBlame), enough, addRegression); err != nil {
+		return haul, err
+	}
+	room = min(room, scarce)
+	if err := m.search(ctx, m.tracer(byBareRevert), enough, addRegression); err != nil {
+		return haul, err
 	}
 	err = m.search(ctx, m.survivor, func() bool { return len(haul.Clean) >= options.Clean }, func(c manifest.Case) {
 		if _, guilty := place[c.Commit]; !guilty && len(haul.Clean) < options.Clean {
@@ -108,12 +118,22 @@ func (m *miner) search(ctx context.Context, examine examiner, enough func() bool
 			return err
 		}
 		for _, c := range found {
-			if c != nil {
+			if c != nil && !m.isBackport(*c) {
 				take(*c)
 			}
 		}
 	}
 	return nil
+}
+
+// isBackport reports whether another commit of the same topic already gave such a case.
+func (m *miner) isBackport(c manifest.Case) bool {
+	key := m.history.find(c.Commit).topic()
+	for _, defect := range c.Defects {
+		key += "\n" + defect.File + "\n" + m.history.find(defect.FixedBy).topic()
+	}
+	m.topics[key] = cmp.Or(m.topics[key], c.Commit)
+	return m.topics[key] != c.Commit
 }
 
 func (m *miner) newCase(c *commit, file string, defects ...manifest.Defect) *manifest.Case {

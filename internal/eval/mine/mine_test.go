@@ -65,6 +65,8 @@ func TestDefects(t *testing.T) {
 		"odd file name":    {[]step{start, in("é b.py", "Pay", wrong), in("é b.py", "Fix the rate", right)}, "1 é b.py:1-1 blame"},
 		"through indents":  {[]step{start, culprit, a("Wrap it", open, "if ready:", "  "+wrong), a("Fix the rate", open, "if ready:", "  "+right)}, "1 a.py:2-2 blame"},
 		"not a renaming":   {[]step{start, culprit, a("Say sum", open, "pay(sum, rate + 1)"), a("Fix the rate", open, "pay(sum, rate - 1)")}, ""},
+		"not a new callee": {[]step{start, culprit, a("Use the till", open, "till.pay(total, rate + 1)"), a("Fix the rate", open, "till.pay(total, rate.net + 1)")}, ""},
+		"not a Gemfile":    {[]step{start, in("Gemfile", "Pay", "gem 'a', '1'"), in("Gemfile", "Fix the pin", "gem 'a', '2'")}, ""},
 		"not a move":       {[]step{start, culprit, {"Tidy", map[string]string{"a.py": open + "\n", "b.py": "begin()\n" + wrong + "\n"}}, in("b.py", "Fix the rate", "begin()", right)}, ""},
 		"not a rewrapping": {[]step{start, culprit, a("Tidy", open, "pay(total,", "rate + 1)"), a("Fix the rate", open, "pay(total,", "rate - 1)")}, ""},
 		"not a typo":       {[]step{start, culprit, a("Fix a typo", open, right)}, ""},
@@ -74,6 +76,9 @@ func TestDefects(t *testing.T) {
 		"not a rewrite":    {[]step{start, culprit, a("Fix the rate", open, strings.Repeat("more()\n", 30))}, ""},
 		"not two authors":  {[]step{start, culprit, a("Ship", open, wrong, "ship(1)"), a("Fix the rate", open, right, "ship(2)")}, ""},
 		"not the first":    {[]step{culprit, a("Fix the rate", open, right)}, ""},
+
+		"a backport counts once": {[]step{start, a("[1.2] Take payments (#8)", open, wrong), a("[1.2] Fix the rate (#9)", open, right), a("Go back", open),
+			culprit, a("Fix the rate", open, right)}, "4 a.py:2-2 blame"},
 
 		"named by hash":         {[]step{start, culprit, a("Fix empty carts\n\nIntroduced in @1.", open, "check(total)", wrong)}, "1 a.py:2-2 named"},
 		"named by pull request": {[]step{start, culprit, a("Fix the rate\n\nThis regressed in #7.", open, right)}, "1 a.py:2-2 named"},
