@@ -83,8 +83,9 @@ type File struct {
 	// HunksOnly marks a symbolic link, or a file of a patch that the working tree
 	// doesn't match: the trees don't hold it, and its hunks are all there is.
 	HunksOnly bool
+	// Untracked marks a file that is on disk, and in neither tree.
+	Untracked bool
 
-	untracked bool
 	// tooLarge marks a file over tree.MaxFileSize, which has no hunks.
 	tooLarge bool
 }

@@ -23,7 +23,7 @@ const (
 // unreadable is the reason that a file has no text to review, whatever the policy.
 func (f *File) unreadable() string {
 	switch {
-	case f.untracked:
+	case f.Untracked:
 		return "untracked (git add it to have it reviewed)"
 	case cmp.Or(f.NewMode, f.OldMode) == diff.Submodule && (f.OldMode == "" || f.OldMode == diff.Submodule):
 		return "submodule"
@@ -39,8 +39,9 @@ func (f *File) unreadable() string {
 
 // Exclude fills in each file's Excluded. trusted is the tree that policy is read
 // from. Nothing that the change itself adds, be it a header, an attribute or a
-// move, takes a file out of review. It is an error if a source file that no rule
-// excludes has no content to review.
+// move, takes a file out of review, and a file that is moved into review becomes
+// an added one. It is an error if a source file that no rule excludes has no
+// content to review.
 func (c *Change) Exclude(globs []string, trusted tree.Tree) error {
 	for _, glob := range globs {
 		if !doublestar.ValidatePattern(glob) {
@@ -49,20 +50,25 @@ func (c *Change) Exclude(globs []string, trusted tree.Tree) error {
 	}
 	rules := exclusions{change: c, globs: globs, trusted: trusted, attributeFiles: map[string][]attributeRule{}, packages: map[string]bool{}}
 	for i := range c.Files {
-		file := &c.Files[i]
-		if file.Excluded = file.unreadable(); file.untracked {
-			continue
-		}
-		reason, err := rules.reason(file)
-		if err != nil {
+		if err := rules.judge(&c.Files[i]); err != nil {
 			return err
 		}
-		if reason == "" && file.Status != diff.Deleted && isSource(file.Path) {
-			if err := file.requireContent(); err != nil {
-				return err
-			}
-		}
-		file.Excluded = cmp.Or(file.Excluded, reason)
+	}
+	return rules.reveal()
+}
+
+// judge fills in one file's Excluded.
+func (e *exclusions) judge(file *File) error {
+	if file.Excluded = file.unreadable(); file.Untracked {
+		return nil
+	}
+	reason, err := e.reason(file)
+	if err != nil {
+		return err
+	}
+	file.Excluded = cmp.Or(file.Excluded, reason)
+	if reason == "" && file.Status != diff.Deleted && isSource(file.Path) {
+		return file.requireContent()
 	}
 	return nil
 }

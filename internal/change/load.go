@@ -93,7 +93,7 @@ func (c *Change) loadRange(ctx context.Context, options Options) error {
 	for _, path := range untracked {
 		// After git rm --cached, a file is both deleted and untracked.
 		if c.File(path) == nil {
-			extra = append(extra, File{File: diff.File{Path: path, Status: diff.Added}, untracked: true})
+			extra = append(extra, File{File: diff.File{Path: path, Status: diff.Added}, Untracked: true})
 		}
 	}
 	c.Files = append(c.Files, extra...)

@@ -36,7 +36,9 @@ const workflowFile = ".github/workflows/review.yml"
 // initialize writes whichever starter files the repository lacks.
 func initialize(ctx context.Context, out io.Writer, workflow bool) error {
 	repo, err := git.Open(ctx, "")
-	if err != nil {
+	if errors.Is(err, git.ErrNotRepository) {
+		return fmt.Errorf("%w; run this in the checkout that should get the policy", err)
+	} else if err != nil {
 		return err
 	}
 	defer repo.Close()

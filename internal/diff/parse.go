@@ -138,7 +138,7 @@ func (p *parser) sections() ([]section, error) {
 		case p.at("diff --cc ") || p.at("diff --combined ") || p.at("@@@ -"):
 			err = p.errorf("this is a combined diff of a merge, which has no single base; compare with one parent, as in git diff HEAD^ HEAD")
 		case p.at("* Unmerged path "):
-			err = p.errorf("%q has an unresolved merge conflict; resolve it and git add the file", strings.TrimPrefix(line, "* Unmerged path "))
+			err = fmt.Errorf("%q has an unresolved merge conflict; resolve it and git add the file", strings.TrimPrefix(line, "* Unmerged path "))
 		case p.at("@@ -"):
 			err = p.errorf("a hunk has no file header above it; %s", remake)
 		case p.at("Submodule ") && submoduleLine().MatchString(line):

@@ -35,6 +35,8 @@ type snapshot struct {
 	repo    *Repo
 	commit  string
 	entries func() ([]entry, error)
+	// links are the symbolic links, known once entries has returned.
+	links []entry
 }
 
 type entry struct{ path, blob string }
@@ -63,8 +65,12 @@ func (s *snapshot) load() ([]entry, error) {
 	lines := records(out)
 	entries := make([]entry, 0, len(lines))
 	for _, line := range lines {
-		if about, name, _ := strings.Cut(line, "\t"); strings.HasPrefix(about, "100") {
-			entries = append(entries, entry{name, about[before : before+len(s.repo.EmptyTree)]})
+		about, name, _ := strings.Cut(line, "\t")
+		switch e := (entry{name, about[before : before+len(s.repo.EmptyTree)]}); {
+		case strings.HasPrefix(about, "100"):
+			entries = append(entries, e)
+		case strings.HasPrefix(about, "120"):
+			s.links = append(s.links, e)
 		}
 	}
 	// A file in conflict is in the index once for each side.
@@ -117,6 +123,24 @@ func (s *snapshot) List(dir string) ([]string, error) {
 		paths = append(paths, e.path)
 	}
 	return paths, err
+}
+
+// Links serves tree.Links.
+func (s *snapshot) Links(name string) (map[string]string, error) {
+	if _, err := s.entries(); err != nil {
+		return nil, err
+	}
+	links := map[string]string{}
+	for _, e := range s.links {
+		if tree.Within(e.path, name) {
+			_, target, err := s.repo.objects.read(context.Background(), e.blob)
+			if err != nil {
+				return nil, &fs.PathError{Op: "readlink", Path: e.path, Err: err}
+			}
+			links[e.path] = string(target)
+		}
+	}
+	return links, nil
 }
 
 func (s *snapshot) Search(ctx context.Context, query tree.Query) ([]tree.Match, error) {

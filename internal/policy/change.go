@@ -34,16 +34,23 @@ func ForChange(c *change.Change, origin Origin) (Loaded, error) {
 	}
 	paths, edited := touched(c)
 
-	p, before, err := load(source, paths)
+	p, before, err := load(revision{source}, paths)
 	if err != nil {
 		return Loaded{}, err
 	}
+	// The index may hold a valid file, but the invalid one on disk is what was asked for.
+	if origin != FromBase && c.Head.Name == change.Index && len(before) > 0 {
+		return Loaded{}, join(before)
+	}
 	loaded, after := Loaded{Policy: p, Source: source}, before
 	if len(edited) > 0 {
-		if _, after, err = load(newOverlay(source, c.Head.Tree, edited), paths); err != nil {
+		if _, after, err = load(newOverlay(revision{source}, c.Head.Tree, edited), paths); err != nil {
 			return Loaded{}, err
 		}
 		loaded.Notes = []string{editNote(edited, where)}
+		if origin == FromBase && c.Head.Name == change.Worktree {
+			loaded.Notes[0] += " `--policy worktree` tries the edit."
+		}
 	}
 
 	unrepaired := slices.DeleteFunc(slices.Clone(after), func(m *yamlfile.Error) bool { return !mentions(before, m.Path) })
@@ -56,7 +63,7 @@ func ForChange(c *change.Change, origin Origin) (Loaded, error) {
 	for _, mistake := range before {
 		loaded.Notes = append(loaded.Notes, fmt.Sprintf("%s is invalid in %s and this change repairs it, so the defaults stand in for that file.", mistake.Path, where))
 	}
-	for _, mistake := range append(after, links(edited)...) {
+	for _, mistake := range after {
 		candidate, ok := invalidPolicy(mistake, c, edited)
 		if !ok {
 			return Loaded{}, fmt.Errorf("this change makes the policy invalid: %w", mistake)
@@ -83,7 +90,7 @@ func touched(c *change.Change) (paths []string, edited []*change.File) {
 }
 
 func isPolicyFile(path string) bool {
-	return slices.Contains(fixedFiles, path) || isPersonaFile(path) || isStandardsFile(path) || meantAs(path) != ""
+	return isOwn(path) || isStandardsFile(path)
 }
 
 func mentions(mistakes []*yamlfile.Error, path string) bool {
@@ -99,18 +106,6 @@ func editNote(edited []*change.File, where string) string {
 	return fmt.Sprintf("This change edits the review policy (%s); it is reviewed under the policy of %s.", names, where)
 }
 
-// links finds files of Dir that the change turns into links. No tree follows
-// one, so the defaults would take their place without a word.
-func links(edited []*change.File) []*yamlfile.Error {
-	var mistakes []*yamlfile.Error
-	for _, file := range edited {
-		if file.NewMode == diff.Symlink && file.Status != diff.Deleted && strings.HasPrefix(file.Path, Dir+"/") {
-			mistakes = append(mistakes, &yamlfile.Error{Path: file.Path, Message: "a symbolic link is not read as policy: commit the file itself"})
-		}
-	}
-	return mistakes
-}
-
 // An overlay is a policy as it will be once the change has landed on it. The
 // head alone won't do: it lacks what the base gained since they parted.
 type overlay struct {
@@ -118,11 +113,20 @@ type overlay struct {
 	head tree.Tree
 	// edits is true for a path that the change writes, false for one that it removes.
 	edits map[string]bool
+	// linked is true for a path that the change leaves a link, false for any other that it touches.
+	linked map[string]bool
 }
 
 func newOverlay(under folder, head tree.Tree, edited []*change.File) overlay {
-	o := overlay{under, head, map[string]bool{}}
+	o := overlay{under, head, map[string]bool{}, map[string]bool{}}
 	for _, file := range edited {
+		if file.Untracked {
+			continue
+		}
+		o.linked[file.Path] = file.NewMode == diff.Symlink && file.Status != diff.Deleted
+		if _, refilled := o.linked[file.OldPath]; file.Status == diff.Renamed && !refilled {
+			o.linked[file.OldPath] = false
+		}
 		// Of a patch's file that the checkout doesn't match, the whole text is unknown.
 		if file.HunksOnly {
 			continue
@@ -155,4 +159,16 @@ func (o overlay) List(dir string) ([]string, error) {
 	}
 	slices.Sort(paths)
 	return paths, err
+}
+
+func (o overlay) links() ([]string, error) {
+	links, err := o.folder.links()
+	links = slices.DeleteFunc(links, func(path string) bool { _, touched := o.linked[path]; return touched })
+	for path, isLink := range o.linked {
+		if isLink {
+			links = append(links, path)
+		}
+	}
+	slices.Sort(links)
+	return links, err
 }

@@ -26,7 +26,7 @@ func invalidPolicy(mistake *yamlfile.Error, c *change.Change, edited []*change.F
 		SuggestedFix: mistake.Error(),
 		Reviewers:    []string{finding.ChecksReviewer},
 	}
-	ok := quoteMistake(&f, mistake, c) || quoteRemoval(&f, edited)
+	ok := quoteMistake(&f, mistake, c) || quoteLink(&f, c.File(mistake.Path)) || quoteRemoval(&f, edited)
 	f.EndLine = f.Line
 	return finding.Candidate{Finding: f, Origin: finding.FromProof}, ok
 }
@@ -44,6 +44,16 @@ func quoteMistake(f *finding.Finding, mistake *yamlfile.Error, c *change.Change)
 		f.File, f.Line, f.Quote = mistake.Path, i+1, quotable(line)
 		if f.Line >= mistake.Line {
 			break
+		}
+	}
+	return f.Quote != ""
+}
+
+// quoteLink quotes a link's target, which only its hunk shows.
+func quoteLink(f *finding.Finding, file *change.File) bool {
+	if file != nil && file.NewMode == diff.Symlink {
+		for line := range file.Lines(diff.Add) {
+			f.File, f.Line, f.Quote = file.Path, line.New, line.Text
 		}
 	}
 	return f.Quote != ""

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,12 +25,30 @@ const (
 type folder interface {
 	Read(path string) ([]byte, error)
 	List(dir string) ([]string, error)
+	// links returns the sorted paths of the symbolic links at or below Dir.
+	links() ([]string, error)
+}
+
+// A revision is a tree as a folder. A standards file may be a link to the
+// project's guide, as CLAUDE.md often is.
+type revision struct{ tree.Tree }
+
+func (r revision) Read(path string) ([]byte, error) {
+	if isStandardsFile(path) {
+		return tree.ReadThrough(r.Tree, path)
+	}
+	return r.Tree.Read(path)
+}
+
+func (r revision) links() ([]string, error) {
+	targets, err := tree.Links(r.Tree, Dir)
+	return slices.Sorted(maps.Keys(targets)), err
 }
 
 // Load reads the policy that governs changedPaths. The error names the first
 // mistake in each invalid file.
 func Load(source tree.Tree, changedPaths []string) (*Policy, error) {
-	p, mistakes, err := load(source, changedPaths)
+	p, mistakes, err := load(revision{source}, changedPaths)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +83,7 @@ func load(source folder, changedPaths []string) (*Policy, []*yamlfile.Error, err
 	l := &loader{source: source, listed: listed}
 	p := &Policy{Config: defaultConfig(), Rules: embedded(rulesFile), Principles: embedded(principlesFile), Exemplars: defaultExemplars()}
 
+	l.checkLinks()
 	l.checkNames()
 	var broken []string
 	p.Personas, broken = l.personas()
@@ -157,7 +177,8 @@ func (l *loader) read(path string) (string, bool) {
 	case err != nil:
 		return "", l.accept(fmt.Errorf("read %s: %w", path, err))
 	}
-	source := tidy(text.Decode(data)) + "\n"
+	// A lone CR ends a line too, in YAML and Markdown alike.
+	source := tidy(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text.Decode(data))) + "\n"
 	if strings.ContainsRune(source, 0) {
 		l.reject(path, "the file is not text: save it as UTF-8")
 		return "", false

@@ -105,6 +105,7 @@ func TestFingerprintFollowsMeaningAndNotEncoding(t *testing.T) {
 	want := mustLoad(t, clean).Fingerprint()
 	for name, save := range map[string]func(string) string{
 		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"trailing space":   func(s string) string { return strings.ReplaceAll(s, "\n", " \n") + "\n" },
 		"BOM":              func(s string) string { return "\uFEFF" + s },
 		"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },

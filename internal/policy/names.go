@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"review/internal/tree"
 	"review/internal/yamlfile"
 )
 
@@ -18,6 +19,24 @@ func isPersonaFile(file string) bool {
 // isAside reports whether a name is one that editors and people keep beside real files.
 func isAside(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(strings.ToLower(name), "readme.")
+}
+
+// checkLinks rejects a link in the place of a policy file or of its folder. A
+// commit's tree doesn't follow it, so in CI the defaults would apply without a word.
+func (l *loader) checkLinks() {
+	links, err := l.source.links()
+	l.accept(err)
+	for _, link := range links {
+		if isOwn(link) {
+			l.reject(link, "a symbolic link is not read as policy: replace it with what it points to")
+			l.listed = slices.DeleteFunc(l.listed, func(file string) bool { return tree.Within(file, link) })
+		}
+	}
+}
+
+// isOwn reports whether a path is one of the policy's folders, or is meant as a file of theirs.
+func isOwn(file string) bool {
+	return file == Dir || file+"/" == personasDir || slices.Contains(fixedFiles, file) || isPersonaFile(file) || meantAs(file) != ""
 }
 
 // checkNames rejects files that look meant for a policy and wouldn't be read.

@@ -117,6 +117,17 @@ func TestRDJSONLinesStayShort(t *testing.T) {
 	}
 }
 
+func TestRDJSONLOffersNoEditThatLeavesABracketOpen(t *testing.T) {
+	for edit, offered := range map[string]bool{"i < len": true, "i < min(9, len": false, "func() bool { return i < len": false} {
+		f := loopFinding()
+		f.Edits[0].New = edit
+		got := render(t, RDJSONL, settled(result.Report{Findings: []finding.Finding{f}}), Options{})
+		if strings.Contains(got, `"suggestions"`) != offered || !strings.Contains(got, f.Title) {
+			t.Errorf("%s: got %s", edit, got)
+		}
+	}
+}
+
 func TestGitLabFingerprintsDifferAndSurviveRewording(t *testing.T) {
 	r := settled(result.Report{Findings: []finding.Finding{loopFinding(), loopFinding()}})
 	before := codeQuality(r)

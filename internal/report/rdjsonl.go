@@ -54,7 +54,7 @@ func writeRDJSONL(w io.Writer, r *result.Report) error {
 		}
 		entry.Location.Path, entry.Location.Range = d.File, rdRange{rdPosition{d.Line}, rdPosition{d.EndLine}}
 		entry.Source.Name, entry.Code.Value = "review", d.rule
-		if fix, _, ok := replaceInExcerpt(d.Finding); ok {
+		if fix, old, ok := replaceInExcerpt(d.Finding); ok && leftOpen(old) == leftOpen(fix.Lines) {
 			if block, exact := Suggestion(fix.Lines); exact && len(block) <= maxRDSuggestion {
 				entry.Suggestions = []rdSuggestion{{rdRange{rdPosition{fix.Start}, rdPosition{fix.End}}, strings.Join(fix.Lines, "\n")}}
 			}
@@ -64,4 +64,14 @@ func writeRDJSONL(w io.Writer, r *result.Report) error {
 		}
 	}
 	return nil
+}
+
+// leftOpen counts the brackets of each kind that lines open and don't close. A
+// report doesn't hold the file to parse, and this catches the usual broken edit.
+func leftOpen(lines []string) (open [3]int) {
+	all := strings.Join(lines, "\n")
+	for i, pair := range []string{"()", "[]", "{}"} {
+		open[i] = strings.Count(all, pair[:1]) - strings.Count(all, pair[1:])
+	}
+	return open
 }

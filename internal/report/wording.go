@@ -94,6 +94,8 @@ func verdictDetail(r *result.Report) string {
 		parts = append(parts, string(r.SkipReason))
 	case len(r.Coverage) == 0 && len(parts) == 0:
 		parts = append(parts, "no changes")
+	case len(parts) == 0 && !slices.ContainsFunc(r.Coverage, func(c result.Coverage) bool { return c.Status != result.Excluded }):
+		parts = append(parts, "nothing blocks", "every file is excluded")
 	case len(parts) == 0:
 		parts = append(parts, "nothing blocks")
 	}

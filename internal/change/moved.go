@@ -1,0 +1,67 @@
+package change
+
+import (
+	"errors"
+	"io/fs"
+
+	"review/internal/diff"
+	"review/internal/text"
+	"review/internal/tree"
+)
+
+// reveal turns each file that comes out of exclusion into a new one, beside the
+// deletion of its old path. Nobody has reviewed its content, and as a rename it
+// would show none.
+func (e *exclusions) reveal() error {
+	c := e.change
+	var deleted []File
+	for i := range c.Files {
+		file := &c.Files[i]
+		if (file.Status != diff.Renamed && file.Status != diff.Copied) || file.Excluded != "" || file.HunksOnly {
+			continue
+		}
+		before, err := readSide(c.Base.Tree, file.OldPath)
+		huge := errors.Is(err, tree.ErrTooLarge)
+		if err != nil && !huge {
+			return err
+		}
+		old := File{File: diff.File{Path: file.OldPath, OldPath: file.OldPath, Status: diff.Deleted, OldMode: file.OldMode}, tooLarge: huge}
+		if old.Binary = !isText(old.Path, before); !old.Binary {
+			old.Hunks = diff.Between(text.Decode(before), "")
+		}
+		if err := e.judge(&old); err != nil {
+			return err
+		}
+		if old.Excluded == "" {
+			continue
+		}
+
+		after, err := c.Head.Tree.Read(file.Path)
+		added := File{File: diff.File{Path: file.Path, Status: diff.Added, NewMode: file.NewMode}}
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // a link or a submodule
+			continue
+		case errors.Is(err, tree.ErrTooLarge):
+			added.tooLarge = true
+		case err != nil:
+			return err
+		case isText(file.Path, after):
+			added.Hunks = diff.Between("", text.Decode(after))
+		default:
+			added.Binary = true
+		}
+		if err := e.judge(&added); err != nil {
+			return err
+		}
+		if added.Excluded != "" {
+			continue // still binary or bulk data, of which the edits are all there is to read
+		}
+		if file.Status == diff.Renamed && c.File(old.Path) == nil {
+			deleted = append(deleted, old)
+		}
+		*file = added
+	}
+	c.Files = append(c.Files, deleted...)
+	c.sort()
+	return nil
+}

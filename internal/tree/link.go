@@ -1,0 +1,71 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+)
+
+// A linker is a Tree that knows its symbolic links, although it doesn't hold them as files.
+type linker interface {
+	Links(name string) (map[string]string, error)
+}
+
+// Links returns the targets of the symbolic links at or below name, by path.
+func Links(t Tree, name string) (map[string]string, error) {
+	if l, ok := t.(linker); ok {
+		return l.Links(name)
+	}
+	return nil, nil
+}
+
+// maxHops ends a loop of links.
+const maxHops = 8
+
+// ReadThrough is Read, except that name may be a link to another file of the tree.
+func ReadThrough(t Tree, name string) ([]byte, error) {
+	for range maxHops {
+		content, err := t.Read(name)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return content, err
+		}
+		links, err := Links(t, name)
+		if err != nil {
+			return nil, err
+		}
+		target, ok := links[name]
+		if !ok || path.IsAbs(target) {
+			break
+		}
+		name = path.Join(path.Dir(name), target)
+	}
+	return nil, NotExist(name)
+}
+
+// Within reports whether name is dir or lies below it.
+func Within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
+
+func (f folder) Links(name string) (map[string]string, error) {
+	if !ValidPath(name) {
+		return nil, nil
+	}
+	root, err := os.OpenRoot(string(f))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	// A walk would follow the link that it starts at.
+	if target, err := root.Readlink(name); err == nil {
+		return map[string]string{name: target}, nil
+	}
+	links := map[string]string{}
+	err = fs.WalkDir(root.FS(), name, func(name string, entry fs.DirEntry, _ error) (err error) {
+		if entry != nil && entry.Type() == fs.ModeSymlink {
+			links[name], err = root.Readlink(name)
+		}
+		return err
+	})
+	return links, err
+}
