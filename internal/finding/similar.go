@@ -13,8 +13,11 @@ const (
 	// echoed is the least share of one title that the other finding must use
 	// too. It keeps a boilerplate body from joining unrelated titles.
 	echoed = 0.4
-	// alikeTitles is the cosine between two titles that settles it whatever the bodies say.
+	// alikeTitles is the cosine between two titles that settles it, unless they diverge.
 	alikeTitles = 0.7
+	// alikeElsewhere is the least cosine between two findings whose titles
+	// differ in substance, leaving out the words that the titles share.
+	alikeElsewhere = 0.2
 	// contained is the share of a finding with no body that the other must use.
 	contained = 0.7
 )
@@ -54,7 +57,7 @@ func (w *Wording) Likeness(other *Wording) float64 {
 		return 0
 	}
 	// "`os` is unused" and "`sys` is unused" share every word but the one that matters.
-	if w.namesWhatIsNotIn(other) && other.namesWhatIsNotIn(w) {
+	if w.namesWhatIsNotIn(other) && other.namesWhatIsNotIn(w) || w.diverges(other) {
 		return 0
 	}
 	overall := w.dot(other) / math.Sqrt(w.dot(w)*other.dot(other))
@@ -77,6 +80,17 @@ func (w *Wording) bare() bool { return len(w.all) == len(w.title) }
 
 func (w *Wording) namesWhatIsNotIn(other *Wording) bool {
 	return w.names.shared(other.all) < len(w.names)
+}
+
+// diverges reports whether each title has a word that the other finding never
+// uses, and the bodies don't show those to be synonyms: "Missing nil check" and
+// "Missing permission check", each with a consequence of its own.
+func (w *Wording) diverges(other *Wording) bool {
+	if w.bare() || other.bare() || w.echoIn(other) == 1 || other.echoIn(w) == 1 {
+		return false
+	}
+	common := w.title.shared(other.title)
+	return float64(w.all.shared(other.all)-common) < alikeElsewhere*math.Sqrt(float64((len(w.all)-common)*(len(other.all)-common)))
 }
 
 // echoIn is the share of w's title that other uses anywhere.
