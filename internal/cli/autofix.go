@@ -20,7 +20,9 @@ func (a *app) autofix(ctx context.Context, f *fixer) (*result.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.verify.Starting = func() { fmt.Fprintln(a.stderr, "verify: "+report.Line(f.session.Mask(f.verify.Command))) }
+	f.verify.Starting = func(occasion string) {
+		fmt.Fprintf(a.stderr, "verify %s: %s\n", occasion, report.Line(f.session.Mask(f.verify.Command)))
+	}
 	return f.workspace.Autofix(ctx, first, f.verify, func(ctx context.Context, open []finding.Finding) (*result.Report, error) {
 		fmt.Fprintln(a.stderr, "Reviewing the fixed code")
 		next, err := f.reviewAgain(ctx, open)

@@ -74,7 +74,7 @@ func (w *Workspace) Apply(ctx context.Context, findings []finding.Finding, rules
 	if len(attempts) == 0 {
 		return outcomes
 	}
-	if err := rules.Verify.run(ctx, w.root); err != nil {
+	if err := rules.Verify.run(ctx, w.root, "before the fixes"); err != nil {
 		if ctx.Err() == nil {
 			err = fmt.Errorf("%w: %w", ErrAlreadyFailing, err)
 		}
@@ -88,6 +88,9 @@ func (w *Workspace) Apply(ctx context.Context, findings []finding.Finding, rules
 				refuse(attempts[i:], fmt.Errorf("verify can't judge it while the fix for %s is in the way", attempts[stuck].Finding.ID))
 			} else if ctx.Err() == nil {
 				w.try(ctx, attempts[i:i+1], rules)
+			} else if attempts[i].Status == result.Reverted {
+				// That they failed together says nothing against this one.
+				attempts[i].Err = errInterrupted
 			}
 		}
 	}
@@ -130,7 +133,11 @@ func (w *Workspace) try(ctx context.Context, attempts []attempt, rules Rules) bo
 	if len(written) == 0 {
 		return true
 	}
-	failure := rules.Verify.run(ctx, w.root)
+	occasion := "with the fix for " + written[0].Finding.ID
+	if len(written) > 1 {
+		occasion = fmt.Sprintf("with %d fixes", len(written))
+	}
+	failure := rules.Verify.run(ctx, w.root, occasion)
 	if failure == nil {
 		return true
 	}
@@ -198,7 +205,11 @@ func (w *Workspace) write(ctx context.Context, a attempt, rules Rules) error {
 	for name, splices := range a.plan {
 		w.files[name].applied = append(w.files[name].applied, splices...)
 	}
-	if err = w.saveJournal(); err == nil {
+	held := map[string]string{}
+	for _, r := range rewrites {
+		held[r.path] = r.from
+	}
+	if err = w.saveJournal(held); err == nil {
 		err = rewriteAll(w.root, rewrites)
 	}
 	if err != nil {
@@ -211,6 +222,7 @@ func (w *Workspace) write(ctx context.Context, a attempt, rules Rules) error {
 // if one of them touches the fix's lines, nothing is written.
 func (w *Workspace) Revert(id string) error {
 	var rewrites []rewrite
+	coming := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		f := w.files[name]
 		if rest := without(f.applied, id); len(rest) < len(f.applied) {
@@ -218,9 +230,11 @@ func (w *Workspace) Revert(id string) error {
 			if err != nil {
 				return err
 			}
-			rewrites = append(rewrites, r)
+			rewrites, coming[name] = append(rewrites, r), f.with(rest)
 		}
 	}
+	// A journal that can't be saved is no reason to leave a bad fix in place.
+	_ = w.saveJournal(coming)
 	if err := rewriteAll(w.root, rewrites); err != nil {
 		return err
 	}
@@ -234,14 +248,16 @@ func (w *Workspace) forget(id string) {
 		f.applied = without(f.applied, id)
 	}
 	// A journal that still lists the fix does no harm: Undo passes over what is already undone.
-	_ = w.saveJournal()
+	_ = w.saveJournal(nil)
 }
 
 func without(splices []splice, id string) []splice {
 	return slices.DeleteFunc(slices.Clone(splices), func(s splice) bool { return s.id == id })
 }
 
-func (w *Workspace) saveJournal() error {
+// saveJournal records the way back. For each file that is about to be written,
+// interim has the other content that a kill could leave it with.
+func (w *Workspace) saveJournal(interim map[string]string) error {
 	var back []rewrite
 	for _, name := range slices.Sorted(maps.Keys(w.files)) {
 		if f := w.files[name]; len(f.applied) > 0 || f.reviewed != f.original {
@@ -250,7 +266,7 @@ func (w *Workspace) saveJournal() error {
 			}
 		}
 	}
-	if err := w.journal.save(back); err != nil {
+	if err := w.journal.save(back, interim); err != nil {
 		return fmt.Errorf("the undo patch can't be saved (set REVIEW_CACHE_DIR to a writable folder): %w", err)
 	}
 	return nil

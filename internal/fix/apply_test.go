@@ -226,7 +226,7 @@ func TestVerify(t *testing.T) {
 		c, rules := newCheckout(t, tree.Map{"a.go": program}), verifying(t, "true")
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		rules.Verify.Starting = func() {
+		rules.Verify.Starting = func(string) {
 			if c.UndoPatch() != "" {
 				cancel()
 			}
@@ -324,4 +324,34 @@ func TestLocatingIsReplacingWhateverTheEndings(t *testing.T) {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})
+}
+
+func TestAnInterruptedSearchBlamesOnlyTheFixThatFailedAlone(t *testing.T) {
+	c := newCheckout(t, tree.Map{"a.go": program})
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	rules := verifying(t, "! grep 'return 7' a.go")
+	rules.Verify.Starting = func(occasion string) {
+		if occasion == "with the fix for second" {
+			interrupt()
+		}
+	}
+	outcomes := c.Apply(ctx, []finding.Finding{
+		editing("bad", "a.go", "return 1", "return 7"), editing("second", "a.go", "return 2", "return 8"), editing("third", "a.go", "return 3", "return 9"),
+	}, rules)
+	expect(t, outcomes[0], result.Reverted, "verify fails with it")
+	expect(t, outcomes[1], result.Reverted, "interrupted")
+	expect(t, outcomes[2], result.Reverted, "interrupted")
+	c.holds("a.go", program)
+}
+
+func TestUndoAfterAKillBetweenTwoFixesToOneLine(t *testing.T) {
+	c := newCheckout(t, tree.Map{"t.txt": "one two\n"})
+	c.apply(Rules{}, editing("a", "t.txt", "one", "1"), editing("b", "t.txt", "two", "2"))
+	// The journal has both fixes, and the file only the first.
+	c.put("t.txt", "1 two\n")
+	if _, err := Undo(c.root, c.cache, false); err != nil {
+		t.Error(err)
+	}
+	c.holds("t.txt", "one two\n")
 }

@@ -110,7 +110,7 @@ func carry(previous, next *result.Report) {
 		}
 	}
 	// Where both reviews saw a finding, the later one has the last word.
-	known := slices.Concat(next.Findings, next.Unverified, next.PreExisting)
+	known := slices.Concat(next.Findings, next.Unverified, next.PreExisting, next.Advisory)
 	for _, dropped := range next.Dropped {
 		known = append(known, dropped.Finding)
 	}
@@ -119,6 +119,10 @@ func carry(previous, next *result.Report) {
 			next.Dropped = append(next.Dropped, dropped)
 		}
 	}
+	// Imports are read only once, so theirs would otherwise vanish.
+	seen := func(f finding.Finding) bool { return includes(known, f) }
+	next.PreExisting = append(next.PreExisting, slices.DeleteFunc(slices.Clone(previous.PreExisting), seen)...)
+	next.Advisory = append(next.Advisory, slices.DeleteFunc(slices.Clone(previous.Advisory), seen)...)
 }
 
 func includes(findings []finding.Finding, f finding.Finding) bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,6 +42,8 @@ type journalFile struct {
 	Path     string `json:"path"`
 	Fixed    []byte `json:"fixed"`
 	Original []byte `json:"original"`
+	// Interim is what the file holds instead of Fixed if the run was killed at a write.
+	Interim []byte `json:"interim,omitempty"`
 }
 
 func newJournal(cacheDir, root string) *journal {
@@ -62,14 +65,14 @@ func (j *journal) patch() string {
 }
 
 // save records the rewrites that lead back to the start of the run.
-func (j *journal) save(back []rewrite) error {
+func (j *journal) save(back []rewrite, interim map[string]string) error {
 	if len(back) == 0 {
 		return j.remove()
 	}
 	record := journalRecord{Version: journalVersion}
 	var patch strings.Builder
 	for _, r := range back {
-		record.Files = append(record.Files, journalFile{r.path, []byte(r.from), []byte(r.to)})
+		record.Files = append(record.Files, journalFile{r.path, []byte(r.from), []byte(r.to), []byte(interim[r.path])})
 		patch.WriteString(udiff.Unified(patchLabel("a/"+r.path), patchLabel("b/"+r.path), r.from, r.to))
 	}
 	data, err := json.Marshal(record)
@@ -129,6 +132,7 @@ func Undo(root, cacheDir string, forget bool) ([]string, error) {
 		return nil, errors.New("there is nothing to undo: no fixes are on record for this checkout")
 	}
 	run := runs[len(runs)-1]
+	run.sweep(root)
 	if forget {
 		return nil, run.remove()
 	}
@@ -146,7 +150,7 @@ func Undo(root, cacheDir string, forget bool) ([]string, error) {
 	return paths, run.remove()
 }
 
-func (j *journal) wayBack(root string) ([]rewrite, error) {
+func (j *journal) files() ([]journalFile, error) {
 	data, err := os.ReadFile(j.path(".json"))
 	if err != nil {
 		return nil, err
@@ -155,8 +159,44 @@ func (j *journal) wayBack(root string) ([]rewrite, error) {
 	if json.Unmarshal(data, &record) != nil || record.Version != journalVersion {
 		return nil, errors.New("the record of the last run is damaged or from another version of review")
 	}
+	return record.Files, nil
+}
+
+// sweep removes the temporary files of store.WriteFile that the run left beside
+// its files if it was killed. One that stays does no harm, so errors are ignored.
+func (j *journal) sweep(root string) {
+	checkout, err := os.OpenRoot(root)
+	if err != nil {
+		return
+	}
+	defer checkout.Close()
+	files, _ := j.files()
+	swept := map[string]bool{}
+	for _, f := range files {
+		dir := path.Dir(f.Path)
+		if swept[dir] {
+			continue
+		}
+		swept[dir] = true
+		entries, _ := fs.ReadDir(checkout.FS(), dir)
+		for _, entry := range entries {
+			if temporary, _ := path.Match(".review-[0-9]*.tmp", entry.Name()); temporary && entry.Type().IsRegular() {
+				_ = checkout.Remove(path.Join(dir, entry.Name()))
+			}
+		}
+	}
+}
+
+func (j *journal) wayBack(root string) ([]rewrite, error) {
+	files, err := j.files()
+	if err != nil {
+		return nil, err
+	}
 	var rewrites []rewrite
-	for _, f := range record.Files {
+	for _, f := range files {
+		if now, _, _ := readFile(root, f.Path); now != "" && now == string(f.Interim) {
+			f.Fixed = f.Interim
+		}
 		r, err := rewrite{f.Path, string(f.Fixed), string(f.Original)}.rebase(root)
 		if err != nil {
 			return nil, err

@@ -24,8 +24,8 @@ type Verifier struct {
 	Timeout time.Duration
 	// Mask hides secrets in what it prints.
 	Mask func(string) string
-	// Starting, if set, is called before each run.
-	Starting func()
+	// Starting, if set, is called before each run, with what the run is to judge.
+	Starting func(occasion string)
 }
 
 // keptOutput and keptLines bound what is quoted from a run that failed.
@@ -34,12 +34,12 @@ const (
 	keptLines  = 15
 )
 
-func (v Verifier) run(ctx context.Context, dir string) error {
+func (v Verifier) run(ctx context.Context, dir, occasion string) error {
 	if v.Command == "" {
 		return nil
 	}
 	if v.Starting != nil {
-		v.Starting()
+		v.Starting(occasion)
 	}
 	limited, cancel := context.WithTimeout(ctx, v.Timeout)
 	defer cancel()

@@ -45,9 +45,13 @@ type file struct {
 
 // Open records the changed files as they are on disk. Call it before the review
 // starts, so that an edit made while the reviewers work counts as someone
-// else's. The way to undo the run is kept under cacheDir.
+// else's. The way to undo the run is kept under cacheDir. What a killed run
+// left lying in the checkout is cleared.
 func Open(c *change.Change, cacheDir string) *Workspace {
 	w := &Workspace{root: c.Root, files: make(map[string]*file, len(c.Files)), journal: newJournal(cacheDir, c.Root)}
+	if runs, _ := journals(w.journal.dir); len(runs) > 0 {
+		runs[len(runs)-1].sweep(c.Root)
+	}
 	for i := range c.Files {
 		f := &file{path: c.Files[i].Path}
 		f.untouchable = w.snapshot(f, &c.Files[i], c.Head)
@@ -66,6 +70,8 @@ func (w *Workspace) snapshot(f *file, changed *change.File, head change.Revision
 		return fmt.Errorf("%s is deleted by this change", f.path)
 	case changed.Excluded != "":
 		return fmt.Errorf("%s was left out of the review (%s)", f.path, changed.Excluded)
+	case changed.NewMode == diff.Symlink:
+		return fmt.Errorf("%s is a link, which a fix never follows", f.path)
 	case changed.HunksOnly:
 		return fmt.Errorf("%s in the working tree doesn't match the patch", f.path)
 	}
