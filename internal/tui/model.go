@@ -148,6 +148,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			cmd = tick(msg.task)
 		}
 	case doneMsg:
+		m.status = status{}
 		m.await()
 	case quitMsg:
 		m.quit()
@@ -188,6 +189,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case m.navigate(key):
 	case m.busy == nil:
 		return m.act(key)
+	default:
+		m.complain("Wait for this to end, or esc stops it.")
 	}
 	return nil
 }

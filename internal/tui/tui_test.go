@@ -199,3 +199,31 @@ func TestEveryScreenFitsAndKeepsTextInert(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatMustWaitSaysSo(t *testing.T) {
+	w := &world{report: &result.Report{Findings: blockers("a", "b")}}
+	m := started(t, w)
+	press(m, "")
+	m.Update(tea.KeyPressMsg{Code: 'A', Text: "A"})
+	m.Update(tea.KeyPressMsg{Code: 'y', Text: "y"})
+	if screen := m.View().Content; !strings.Contains(screen, "Wait for this") {
+		t.Errorf("no answer on\n%s", screen)
+	}
+	m.Update(doneMsg{})
+	if !slices.Equal(w.log, []string{"validate 2"}) || m.status.text != "" {
+		t.Errorf("did %q and says %q", w.log, m.status.text)
+	}
+}
+
+func TestASmallScreenCutsNoNameOrHint(t *testing.T) {
+	findings := blockers("a")
+	findings[0].File, findings[0].Line = "http/helpers.py", 1197
+	m := started(t, &world{report: &result.Report{Model: "m", Findings: findings}})
+	press(m, "")
+	for _, width := range []int{80, 50} {
+		m.Update(tea.WindowSizeMsg{Width: width, Height: 24})
+		if screen := m.View().Content; strings.Contains(screen, "…") {
+			t.Errorf("something is cut on\n%s", screen)
+		}
+	}
+}

@@ -223,7 +223,11 @@ func (m *model) row(it *item, width int, selected bool) []string {
 		room := width - 4 - ansi.StringWidth(state)
 		place := report.Line(it.place())
 		if ansi.StringWidth(place) > room {
-			place = ending(path.Base(place), room)
+			place = path.Base(place)
+		}
+		if ansi.StringWidth(place) > room {
+			// The detail has the line too; the name is what tells rows apart.
+			place = ending(path.Base(report.Line(it.File)), room)
 		}
 		head = spread(s.severity(it.Severity)+" "+s.dim.Render(place), state, width)
 	}
@@ -250,6 +254,9 @@ func (m *model) footer() []string {
 		if m.report == nil {
 			keys = m.keys("q stop and quit")
 		}
+		if m.status.problem {
+			keys = s.warn.Render(m.status.text)
+		}
 		if m.busy.stopped {
 			label = "Stopping"
 		}
@@ -262,7 +269,7 @@ func (m *model) footer() []string {
 	case m.sheet != nil:
 		return []string{"", m.keys("esc back")}
 	case len(said) == 0:
-		said = []string{m.keys("↑↓ select", "←→ lists", "enter zoom", "A apply all", "I file issues")}
+		said = []string{m.keysWithin(m.width, "↑↓ select", "←→ lists", "enter zoom", "A apply all", "I file issues")}
 		if m.selected() == nil {
 			said = []string{m.keys("←→ lists")}
 		}
@@ -281,10 +288,15 @@ func (m *model) footer() []string {
 		keys = append(keys, "u undo")
 	}
 	always := m.keys("? help", "q quit")
-	for ansi.StringWidth(m.keys(keys...)+"  "+always) > m.width {
-		keys = keys[:len(keys)-1]
+	return append(said, spread(m.keysWithin(m.width-ansi.StringWidth(always)-2, keys...), always, m.width))
+}
+
+// keysWithin draws as many of the hints as fit whole.
+func (m *model) keysWithin(width int, hints ...string) string {
+	for ansi.StringWidth(m.keys(hints...)) > width {
+		hints = hints[:len(hints)-1]
 	}
-	return append(said, spread(m.keys(keys...), always, m.width))
+	return m.keys(hints...)
 }
 
 // keys draws hints, each a key and what it does.
