@@ -10,10 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"review/internal/change"
 	"review/internal/feedback"
 	"review/internal/finding"
 	"review/internal/policy"
 	"review/internal/report"
+	"review/internal/secrets"
 	"review/internal/tree"
 )
 
@@ -94,6 +96,7 @@ func (a *app) recordSignal(ctx context.Context, id string, record feedback.Recor
 	if err != nil {
 		return err
 	}
+	record.Reason = withoutSecrets(record.Reason)
 	if err := feedback.Append(root, record); err != nil {
 		return err
 	}
@@ -103,6 +106,13 @@ func (a *app) recordSignal(ctx context.Context, id string, record feedback.Recor
 	}
 	_, err = fmt.Fprint(a.stdout, message)
 	return err
+}
+
+// withoutSecrets masks a reason, which goes into a file that is committed. The
+// reason for dismissing a secret finding tends to quote the secret.
+func withoutSecrets(reason string) string {
+	masker, _ := secrets.Scan(change.FromFiles(nil, tree.Map{"reason": reason}))
+	return masker.Text(reason)
 }
 
 // checkoutFeedback reads the feedback file on disk, and warns of its damaged lines.
@@ -167,7 +177,7 @@ func (a *app) addExemplar(ctx context.Context, id, reason string) error {
 		return err
 	}
 	if strings.TrimSpace(reason) != "" {
-		record.Reason = reason
+		record.Reason = withoutSecrets(reason)
 	} else if strings.TrimSpace(record.Reason) == "" {
 		return errors.New("it was dismissed without a reason, and the reason is what reviewers learn from: add --reason TEXT")
 	}
