@@ -267,6 +267,7 @@ func TestRefusals(t *testing.T) {
 		{"{\"runs\": []}\n2 issues", "line 2 is not valid JSON"},
 		{`{"version": "1.0.0", "runs": [{"results": [{"message": "x"}]}]}`, "it is SARIF 1.0.0"},
 		{`{"runs": [{"invocations": [{"executionSuccessful": false}]}]}`, "failed to run"},
+		{`{"version": "2.1.0", "runs": null}`, "the tool failed"},
 		{sarif(`{"level": "fatal", "message": {"text": "x"}}`), `result 1 of Ruff: level "fatal"`},
 		{sarif(`{}`), "it has no message"},
 		{diagnostic + "}\n{\"message\": \n", "line 2 is not valid JSON"},

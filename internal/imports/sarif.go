@@ -2,6 +2,7 @@ package imports
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -78,6 +79,10 @@ func parseSARIF(content, name string) ([]finding.Candidate, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	// SARIF keeps null for a producer that failed, and [] for one with nothing to run.
+	if log.Runs == nil {
+		return nil, errors.New(`"runs" is null, which means that the tool failed: fix that run first`)
 	}
 	var candidates []finding.Candidate
 	for _, run := range log.Runs {
