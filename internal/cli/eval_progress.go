@@ -48,6 +48,8 @@ func (b *evalBar) show(step eval.Step) {
 		}
 		if line += ": " + string(trial.Outcome); trial.Resumed {
 			line += " (resumed)"
+		} else if len(trial.Failures) > 0 {
+			line += ": " + text.Clip(report.Line(trial.Failures[0]), 200)
 		}
 	}
 	if b.width == 0 {

@@ -22,15 +22,8 @@ import (
 	"review/internal/result"
 )
 
-const (
-	// baselinePersona is the baseline's only reviewer.
-	baselinePersona = "correctness"
-	// patience is how many reviews in a row may get nothing from the model
-	// before the rest is left for a later run.
-	patience = 3
-)
-
-var errModelDown = fmt.Errorf("not run, as %d reviews in a row got no answer from the model", patience)
+// baselinePersona is the baseline's only reviewer.
+const baselinePersona = "correctness"
 
 // Options say how to run a manifest.
 type Options struct {
@@ -75,9 +68,9 @@ type runner struct {
 	Options
 	saved savedTrials
 
-	mu           sync.Mutex
-	done, silent int
-	saveFailure  error
+	mu          sync.Mutex
+	done        int
+	saveFailure error
 }
 
 // Run reviews every case and scores the outcome. Trials that fail, or that ctx
@@ -101,15 +94,14 @@ func Run(ctx context.Context, cases []manifest.Case, options Options) (*Results,
 	if err := r.work(ctx, jobs); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(jobs, func(j *job) bool { return j.unprepared == nil }) {
+	// What keeps every review from starting is no fault of a case.
+	if !slices.ContainsFunc(jobs, func(j *job) bool { return !j.baseline && j.unprepared == nil }) {
 		return nil, jobs[0].unprepared
 	}
 	return r.results(targets, jobs), nil
 }
 
 func (r *runner) work(ctx context.Context, jobs []*job) error {
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Jobs)
 	r.Progress(Step{Total: len(jobs)})
@@ -118,9 +110,6 @@ func (r *runner) work(ctx context.Context, jobs []*job) error {
 			j.trial = Trial{Repeat: j.repeat, Findings: []Claim{}, Failures: []string{}, Unreviewed: []string{}}
 			if ctx.Err() != nil {
 				j.trial.fail("not run, as the back-test was interrupted")
-				if errors.Is(context.Cause(ctx), errModelDown) {
-					j.trial.Failures[0] = errModelDown.Error()
-				}
 				return nil
 			}
 			if err := r.try(ctx, j); err != nil {
@@ -128,13 +117,6 @@ func (r *runner) work(ctx context.Context, jobs []*job) error {
 			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if !j.trial.silent && !j.trial.Resumed {
-				r.silent = 0
-			} else if j.trial.silent {
-				if r.silent++; r.silent == patience {
-					giveUp(errModelDown)
-				}
-			}
 			r.done++
 			r.Progress(Step{r.done, len(jobs), j.target.ID, j.baseline, &j.trial})
 			return nil
@@ -171,7 +153,7 @@ func (r *runner) try(ctx context.Context, j *job) error {
 	}
 	defer session.Close()
 	judge := cmp.Or(r.Judge, session.Policy.Config.Models[string(llm.Judge)])
-	if session.Model == "" && (j.baseline || r.Baseline || judge != "") {
+	if session.Model == "" && (r.Baseline || judge != "") {
 		return errors.New("a baseline or a judge needs a model to review with: set --model or REVIEW_MODEL")
 	}
 	if j.baseline {

@@ -69,9 +69,6 @@ type Trial struct {
 	Seconds float64 `json:"seconds"`
 	// Resumed marks a trial that an earlier run made, at the cost shown here.
 	Resumed bool `json:"resumed"`
-
-	// silent marks a review in which the model never answered.
-	silent bool
 }
 
 // A Claim is a finding, what became of it and whether it is right.
@@ -98,7 +95,6 @@ func (t *Trial) fail(reasons ...string) {
 // record scores a report against a case's defects.
 func (t *Trial) record(ctx context.Context, session *pipeline.Session, report *result.Report, defects []manifest.Defect) error {
 	t.Model, t.Usage = report.Model, report.Usage
-	t.silent = len(report.Failures) > 0 && report.Usage.OutputTokens == 0
 	for _, file := range report.Coverage {
 		if file.Status == result.Excluded && slices.ContainsFunc(defects, func(d manifest.Defect) bool { return d.File == file.File }) {
 			t.Unreviewed = append(t.Unreviewed, fmt.Sprintf("%s (%s)", file.File, file.Reason))
