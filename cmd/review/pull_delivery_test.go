@@ -221,3 +221,27 @@ func TestPullModelTextStaysText(t *testing.T) {
 		t.Error(again.output)
 	}
 }
+
+func TestPullCommentSaysWhetherItBlocksNow(t *testing.T) {
+	f := blockedForge(t)
+	f.job().post(0, "--fail-on", "never")
+	f.has(f.threads(1, 1)[0].Body, "would block", "!This blocks")
+	f.skipped(f.job().post(1), result.SkipAlreadyReviewed)
+	f.has(f.threads(1, 1)[0].Body, "This blocks", "```suggestion")
+}
+
+func TestPullCommentFollowsAGraverFinding(t *testing.T) {
+	f := blockedForge(t)
+	minor := loopClaim()
+	minor.Severity = "P2"
+	f.says(nil, minor)
+	f.job().post(0)
+	f.push(map[string]string{"notes.go": "package cart\n"})
+	f.says(nil, loopClaim())
+	f.job().post(1)
+	f.has(f.threads(1, 1)[0].Body, "P1", "This blocks", "```suggestion")
+
+	f.github.Delete(f.summary().ID)
+	f.says(nil)
+	f.job().post(1)
+}

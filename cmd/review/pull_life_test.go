@@ -20,7 +20,7 @@ func TestPullRequestLife(t *testing.T) {
 	f.advanceMain(map[string]string{"cart.go": cart("package cart", header)})
 
 	t.Log("opened and blocked")
-	opened := f.job().post(1)
+	opened := f.mergeJob().post(1)
 	thread := f.threads(1, 1)[0]
 	if thread.Line != 4 || thread.Commit != f.head() || opened.Scope.Head != f.head() || *opened.Scope.PR != 1 {
 		t.Fatalf("the comment is %+v, and the scope %+v", thread, opened.Scope)
@@ -29,7 +29,7 @@ func TestPullRequestLife(t *testing.T) {
 	f.has(f.summary().Body, "blocked", "/blob/"+f.head()+"/cart.go#L4", "Coverage", "Usage")
 
 	t.Log("run again on a fresh runner")
-	again := f.job().post(1)
+	again := f.mergeJob().post(1)
 	f.skipped(again, result.SkipAlreadyReviewed)
 	if len(again.writes) > 0 || again.Verdict != result.Blocked || again.Findings[0].ID != opened.Findings[0].ID {
 		t.Fatalf("it wrote %v, and reported:\n%s", again.writes, again.output)
@@ -40,7 +40,7 @@ func TestPullRequestLife(t *testing.T) {
 	reworded := loopClaim()
 	reworded.Title = "The loop reads one item past the end"
 	f.says(nil, reworded)
-	if pushed := f.job().post(1); len(pushed.Findings) != 1 || pushed.Findings[0].Line != 5 {
+	if pushed := f.mergeJob().post(1); len(pushed.Findings) != 1 || pushed.Findings[0].Line != 5 {
 		t.Fatalf("want the one finding, on line 5:\n%s", pushed.output)
 	}
 	f.threads(1, 1)
@@ -50,7 +50,7 @@ func TestPullRequestLife(t *testing.T) {
 	f.git(f.author, "reset", "-q", "--hard", "topic~2")
 	f.push(map[string]string{"cart.go": cart("i < len(items)", "i < len(items)+1")})
 	f.says(nil)
-	if silent := f.job().post(1); silent.Findings[0].ID != opened.Findings[0].ID {
+	if silent := f.mergeJob().post(1); silent.Findings[0].ID != opened.Findings[0].ID {
 		t.Fatalf("the blocker was not carried:\n%s", silent.output)
 	}
 
@@ -82,7 +82,7 @@ func TestPullRequestLife(t *testing.T) {
 	reworded = zeroClaim()
 	reworded.Title = "Division by zero in Mean when the cart is empty"
 	f.says(nil, reworded)
-	rebased := f.job().post(0)
+	rebased := f.mergeJob().post(0)
 	f.reviewed(rebased)
 	if !slices.ContainsFunc(rebased.Dropped, func(d finding.Dropped) bool { return d.Stage == finding.StageDismissed }) {
 		t.Fatalf("nothing was dropped as dismissed:\n%s", rebased.output)
@@ -115,7 +115,7 @@ func TestPullSkips(t *testing.T) {
 
 	t.Log("scope flags win over the event, and never skip")
 	f.edit(func(p *githubserver.Pull) { p.Closed, p.Draft = false, true })
-	if o := f.job().run(0, "--base", f.git(f.author, "rev-parse", "main")); o.SkipReason != "" || o.Scope.PR != nil {
+	if o := f.mergeJob().run(0, "--base", f.git(f.author, "rev-parse", "main")); o.SkipReason != "" || o.Scope.PR != nil {
 		t.Errorf("with --base:\n%s", o.output)
 	}
 
@@ -314,7 +314,7 @@ func TestPullFeedbackSync(t *testing.T) {
 
 func TestPullFeedbackOnTheBaseDismisses(t *testing.T) {
 	f := blockedForge(t)
-	job := f.job()
+	job := f.mergeJob()
 	id := job.post(1).Findings[0].ID
 	job.exec(0, "review", "feedback", "dismiss", id, "--reason", "the slice has a sentinel")
 	data, err := os.ReadFile(job.dir + "/" + feedback.Path)
@@ -342,4 +342,18 @@ func TestPullBlockerOnEditedCodeStaysOneFinding(t *testing.T) {
 	f.push(nil)
 	f.job().post(0)
 	f.threads(1, 1)
+}
+
+func TestPullSameImportsAreAlreadyReviewed(t *testing.T) {
+	f := blockedForge(t)
+	f.says(nil)
+	post := func(code int, line string) jobResult {
+		job := f.job()
+		f.write(job.file("lint.jsonl"), `{"message": "Step overflows", "severity": "ERROR", "source": {"name": "lint"}, "location": {"path": "cart.go", "range": {"start": {"line": `+line+"}}}}\n")
+		return job.post(code, "--import", job.file("lint.jsonl"))
+	}
+	f.job().post(0)
+	f.reviewed(post(1, "4"))
+	f.skipped(post(1, "4"), result.SkipAlreadyReviewed)
+	f.reviewed(post(1, "5"))
 }

@@ -179,33 +179,41 @@ func (f *forge) advanceMain(files map[string]string) {
 
 func (f *forge) head() string { return f.git(f.author, "rev-parse", "topic") }
 
-// A runner is a fresh machine: a checkout of depth 1, an empty cache, and the job's variables.
+// A runner is a fresh machine: a checkout, an empty cache, and the job's variables.
 type runner struct {
 	*forge
-	dir  string
-	vars []string
+	dir, temp string
+	vars      []string
 }
 
+// inAuthorsClone is a runner that has every commit, and so costs no git process to make.
+func (f *forge) inAuthorsClone() *runner {
+	r := &runner{forge: f, dir: f.author, temp: f.t.TempDir()}
+	return r.with(f.github.Env(githubserver.WorkflowToken)...).with(f.model.Env("openai")...).with("REVIEW_CACHE_DIR=" + r.file("cache"))
+}
+
+// runner has a checkout of ref, of depth 1.
 func (f *forge) runner(ref string) *runner {
 	f.t.Helper()
-	r := &runner{forge: f, dir: filepath.Join(f.t.TempDir(), "shop")}
+	r := f.inAuthorsClone()
+	r.dir = r.file("shop")
 	f.git(f.author, "init", "-q", r.dir)
 	f.git(r.dir, "remote", "add", "origin", "file://"+filepath.ToSlash(f.origin))
 	f.git(r.dir, "fetch", "-q", "--depth=1", "origin", ref)
 	f.git(r.dir, "checkout", "-q", "FETCH_HEAD")
-	return r.with(f.github.Env(githubserver.WorkflowToken)...).with(f.model.Env("openai")...).with("REVIEW_CACHE_DIR=" + r.file("cache"))
+	return r
 }
 
-// file is a path beside the checkout.
-func (r *runner) file(name string) string { return filepath.Join(filepath.Dir(r.dir), name) }
+// file is a path outside the checkout.
+func (r *runner) file(name string) string { return filepath.Join(r.temp, name) }
 
 func (r *runner) with(vars ...string) *runner {
-	return &runner{r.forge, r.dir, slices.Concat(r.vars, vars)}
+	return &runner{r.forge, r.dir, r.temp, slices.Concat(r.vars, vars)}
 }
 
 // without unsets the variables whose names start with a prefix.
 func (r *runner) without(prefixes ...string) *runner {
-	return &runner{r.forge, r.dir, slices.DeleteFunc(slices.Clone(r.vars), func(v string) bool {
+	return &runner{r.forge, r.dir, r.temp, slices.DeleteFunc(slices.Clone(r.vars), func(v string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
 	})}
 }
@@ -220,8 +228,11 @@ func (f *forge) pullEvent() string {
 	return string(payload)
 }
 
-// job is the runner of a pull_request event, which checks out GitHub's test merge.
-func (f *forge) job() *runner {
+// job is the runner of a pull_request event.
+func (f *forge) job() *runner { return f.inAuthorsClone().on("pull_request", f.pullEvent()) }
+
+// mergeJob is a job with the checkout that GitHub gives by default: its test merge, alone.
+func (f *forge) mergeJob() *runner {
 	f.t.Helper()
 	f.git(f.author, "checkout", "-q", "--detach", "main")
 	f.git(f.author, "merge", "-q", "--no-ff", "-m", "Test merge", "topic")

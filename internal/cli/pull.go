@@ -57,17 +57,20 @@ func (a *app) reviewPull(ctx context.Context, request *runRequest, job *ci.Job) 
 	defer session.Close()
 
 	report := session.Blank()
-	if !request.force && pr.Trivial(session.Change) {
+	run := pull.Run{
+		Change: session.Change, Fingerprint: session.Fingerprint(), Imported: session.Imported(),
+		PresentHash: session.PresentHash, Mask: session.Mask, FailOn: report.FailOn.Severity(), Force: request.force,
+	}
+	if !request.force && pr.Trivial(run) {
 		report.SkipReason = result.SkipTrivial
 		report.Settle()
 		return report, nil
 	}
-	run := pull.Run{Change: session.Change, Fingerprint: session.Fingerprint(), Mask: session.Mask, FailOn: report.FailOn.Severity(), Force: request.force}
-	if len(options.Imports) > 0 || !pr.Recall(run, report) {
+	if !pr.Recall(run, report) {
 		if report, err = a.review(ctx, request, session, pr.History(run)); err != nil {
 			return nil, err
 		}
-		pr.Conclude(ctx, run, report)
+		pr.Conclude(run, report)
 	}
 	if options.Mode == result.PRComment && !request.dryRun {
 		pr.Post(ctx, run, report)

@@ -1,12 +1,24 @@
 package pipeline
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
 	"review/internal/finding"
 	"review/internal/gate"
 )
+
+// A carry is an open blocker on its way into this review.
+type carry struct {
+	// was is the blocker as it was last reported. now is the same at this head,
+	// with the ID that a reviewer would find it under today.
+	was, now finding.Finding
+	// standing says that its quote is still there, and refound that a reviewer reported it again.
+	standing, refound bool
+	// proven says that a built-in check reports it, which needs no second opinion.
+	proven bool
+}
 
 // carryBlockers brings the last review's open blockers into this one, so that a
 // reviewer's silence can't clear them. Each keeps its ID.
@@ -15,53 +27,122 @@ func (r *run) carryBlockers() {
 		return
 	}
 	dismissals := r.dismissals()
+	known := slices.Clone(r.history.Open)
+	for _, d := range dismissals {
+		known = append(known, d.Finding)
+	}
+	carries := make([]carry, len(r.history.Open))
+	for i, open := range r.history.Open {
+		now, standing := r.relocate(open)
+		// The nearest copy of its quote may be where another finding of the same kind stands.
+		if now.Hash() != open.Hash() && slices.ContainsFunc(known, func(other finding.Finding) bool { return finding.Same(other, now) }) {
+			now, standing = open, false
+			now.Edits = nil
+		}
+		carries[i] = carry{was: open, now: now, standing: standing}
+	}
+	// Every sure match comes before any likely one, or a fixed blocker would take the place of its like.
+	for _, matches := range []func(*carry, finding.Candidate) bool{(*carry).is, (*carry).became} {
+		for i := range carries {
+			r.absorb(&carries[i], matches)
+		}
+	}
 	var dismissed []finding.Dropped
-	for _, open := range r.history.Open {
-		f, standing := r.relocate(open)
-		// A reviewer who found it again knows where it is now.
-		again := slices.IndexFunc(r.passed, func(c finding.Candidate) bool {
-			return finding.Same(c.Finding, f) || !standing && c.Origin != finding.FromProof && c.File == f.File && finding.SameDefect(c.Finding, f)
-		})
-		if again >= 0 && r.passed[again].Origin == finding.FromProof {
-			continue
-		}
-		if again >= 0 {
-			fresh := r.passed[again].Finding
-			f.Line, f.EndLine, f.BaseLine, f.Quote, f.Excerpt, f.Edits = fresh.Line, fresh.EndLine, fresh.BaseLine, fresh.Quote, fresh.Excerpt, fresh.Edits
-			f.Severity = min(f.Severity, fresh.Severity)
-			r.passed = slices.Delete(r.passed, again, again+1)
-		}
-		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool {
-			return finding.Same(d.Finding, open) || d.Finding.Title == "" && d.Finding.ID == open.ID
-		})
+	for _, c := range carries {
+		f := c.now
+		f.ID = c.was.ID
+		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return Dismisses(d, c.was) })
 		switch {
+		case c.proven:
 		case i < 0:
 			r.carried = append(r.carried, f)
 		case !slices.ContainsFunc(r.report.Dropped, func(d finding.Dropped) bool { return d.Stage == finding.StageDismissed && finding.Same(d.Finding, f) }):
-			dismissed = append(dismissed, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: r.Mask(dismissalReason(dismissals[i]))})
+			dismissed = append(dismissed, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: r.Mask(DismissalReason(dismissals[i]))})
 		}
 	}
 	r.renumber(dismissed)
 	r.report.Dropped = append(r.report.Dropped, dismissed...)
 }
 
-// relocate follows a finding to its line at this head, if its code still stands.
-func (r *run) relocate(open finding.Finding) (f finding.Finding, standing bool) {
-	for _, file := range r.Change.Files {
-		if file.OldPath == open.File && r.Change.File(open.File) == nil {
+// is reports whether fresh is the same defect in the same code, wherever that code now stands.
+func (c *carry) is(fresh finding.Candidate) bool {
+	return finding.Same(fresh.Finding, c.was) || finding.Same(fresh.Finding, c.now)
+}
+
+// became reports whether fresh is the same defect in code that was rewritten, or taken to another file.
+func (c *carry) became(fresh finding.Candidate) bool {
+	return !c.standing && fresh.Origin != finding.FromProof &&
+		(fresh.File == c.now.File || fresh.Quote == c.now.Quote) && finding.SameDefect(fresh.Finding, c.now)
+}
+
+// absorb takes a reviewer's new report of a blocker out of this run's findings, and learns from it where the blocker is.
+func (r *run) absorb(c *carry, matches func(*carry, finding.Candidate) bool) {
+	if c.refound {
+		return
+	}
+	i := slices.IndexFunc(r.passed, func(fresh finding.Candidate) bool { return matches(c, fresh) })
+	if i < 0 {
+		return
+	}
+	fresh, f := r.passed[i], &c.now
+	if c.refound, c.proven = true, fresh.Origin == finding.FromProof; c.proven {
+		if fresh.Hash() != c.was.Hash() {
+			r.passed[i].ID = c.was.ID
+		}
+		return
+	}
+	f.File, f.Line, f.EndLine, f.BaseLine = fresh.File, fresh.Line, fresh.EndLine, fresh.BaseLine
+	f.Quote, f.Excerpt, f.Edits, f.Severity = fresh.Quote, fresh.Excerpt, fresh.Edits, min(f.Severity, fresh.Severity)
+	if !c.standing {
+		// The old evidence is about code that is gone, and a validator would call it fixed.
+		f.Title, f.WhyItMatters, f.Evidence, f.SuggestedFix = fresh.Title, fresh.WhyItMatters, fresh.Evidence, fresh.SuggestedFix
+	}
+	r.passed = slices.Delete(r.passed, i, i+1)
+}
+
+// relocate follows a finding to its line at this head, and gives it that line's ID.
+func (s *Session) relocate(open finding.Finding) (f finding.Finding, standing bool) {
+	for _, file := range s.Change.Files {
+		if file.OldPath == open.File && s.Change.File(open.File) == nil {
 			open.File = file.Path
 		}
 	}
-	f, err := gate.Ground(open, r.source)
-	if err != nil {
+	f, err := gate.Ground(open, s.source)
+	// A line that the change has since rewritten is still found, among the removed ones.
+	if err != nil || f.BaseLine > 0 && open.BaseLine == 0 {
 		open.Edits = nil
 		return open, false
 	}
-	f.ID = open.ID
 	return f, true
 }
 
-func dismissalReason(d finding.Dismissal) string {
+// PresentHash is the hash that a reviewer would find f under at this head. It
+// differs from f's own once a carried blocker's code is edited, moved or renamed.
+func (s *Session) PresentHash(f finding.Finding) string {
+	f, _ = s.relocate(f)
+	return f.Hash()
+}
+
+// Imported is a digest of the imported findings, by which a later run knows that
+// it has no new ones. A file's timestamps play no part. It is empty without imports.
+func (s *Session) Imported() string {
+	if len(s.Options.Imports) == 0 {
+		return ""
+	}
+	imported := slices.DeleteFunc(slices.Clone(s.candidates), func(c finding.Candidate) bool {
+		return c.Origin == finding.FromProof || c.Origin == finding.FromHeuristic
+	})
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %#v", imported, s.unlocated))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// Dismisses reports whether d covers f: by its code and words, or by its whole ID if that is all d has.
+func Dismisses(d finding.Dismissal, f finding.Finding) bool {
+	return finding.Same(d.Finding, f) || d.Finding.Title == "" && d.Finding.ID == f.ID
+}
+
+// DismissalReason says who dismissed a finding, and why.
+func DismissalReason(d finding.Dismissal) string {
 	reason := "dismissed"
 	if d.By != "" {
 		reason += " by " + d.By

@@ -20,9 +20,9 @@ type conversation struct {
 	people []github.Comment
 }
 
-// posted is our inline comment on a finding, with the record in its marker.
+// posted is our inline comment on a finding, with what its marker says.
 type posted struct {
-	record
+	remark
 	github.Comment
 }
 

@@ -1,7 +1,6 @@
 package pull
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"review/internal/feedback"
 	"review/internal/finding"
 	"review/internal/github"
+	"review/internal/pipeline"
 	"review/internal/result"
 	"review/internal/tree"
 )
@@ -49,7 +49,7 @@ func readLedger(ctx context.Context, client *github.Client, number int) (*ledger
 	for i := range l.Records {
 		switch r := &l.Records[i]; {
 		case r.Status != fixed && r.dismissal != nil:
-			r.Status, r.why = dismissed, describe(r.dismissal.of(r.Finding))
+			r.Status, r.why = dismissed, pipeline.DismissalReason(r.dismissal.of(r.Finding))
 		case r.Status == dismissed:
 			r.Status, r.withdrawn = open, true
 		}
@@ -66,7 +66,7 @@ func (l *ledger) honourFeedback(base tree.Tree) {
 	log, _ := feedback.Load(base)
 	for _, d := range log.Dismissals() {
 		if r := l.find(func(r *record) bool { return r.Status == open && r.is(d.Finding) }); r != nil {
-			r.Status, r.why, r.withdrawn = dismissed, describe(d), false
+			r.Status, r.why, r.withdrawn = dismissed, pipeline.DismissalReason(d), false
 		}
 	}
 }
@@ -174,19 +174,13 @@ func (c *command) of(f finding.Finding) finding.Dismissal {
 // dropDismissed removes dismissed findings from a report that no gate will see again.
 func dropDismissed(report *result.Report, dismissals []finding.Dismissal, mask func(string) string) {
 	report.Findings = slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
-		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool {
-			return finding.Same(d.Finding, f) || d.Finding.Title == "" && d.Finding.ID == f.ID
-		})
+		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return pipeline.Dismisses(d, f) })
 		if i >= 0 {
 			f.Blocking = false
-			report.Dropped = append(report.Dropped, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: mask(describe(dismissals[i]))})
+			report.Dropped = append(report.Dropped, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: mask(pipeline.DismissalReason(dismissals[i]))})
 		}
 		return i >= 0
 	})
-}
-
-func describe(d finding.Dismissal) string {
-	return fmt.Sprintf("dismissed by %s: %s", cmp.Or(d.By, "feedback"), d.Reason)
 }
 
 // doubt is the failure to report while earlier blockers may be unknown; empty if none can be.

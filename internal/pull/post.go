@@ -170,24 +170,31 @@ func (d *delivery) postReview(ctx context.Context) error {
 	return nil
 }
 
-// markThreads makes each inline comment say whether its finding is open, fixed or dismissed.
+// markThreads makes each inline comment say whether its finding is open, fixed or dismissed, and whether it blocks.
 func (d *delivery) markThreads(ctx context.Context) error {
 	var marked []*record
 	for i := range d.ledger.Records {
 		rec := &d.ledger.Records[i]
-		if rec.comment == nil || rec.comment.Status == rec.Status {
+		if rec.comment == nil || d.upToDate(rec) {
 			continue
 		}
-		err := d.client.EditInlineComment(ctx, rec.Thread, d.remark(rec, ""))
+		err := d.client.EditInlineComment(ctx, rec.Thread, d.remark(rec, rec.comment.Suggestion))
 		if err != nil && (d.client.IsViewer(rec.comment.Comment) || !github.Refused(err)) {
 			return err
 		}
-		marked = append(marked, rec)
+		if rec.comment.Status != rec.Status {
+			marked = append(marked, rec)
+		}
 	}
 	if len(marked) > 0 {
 		d.fold(ctx, marked)
 	}
 	return nil
+}
+
+func (d *delivery) upToDate(rec *record) bool {
+	said := rec.comment
+	return said.Status == rec.Status && (rec.Status != open || said.Effect == d.effect(rec.Finding) && said.Finding.Severity == rec.Finding.Severity)
 }
 
 // fold resolves the threads of closed findings, and unresolves those of open ones. It is a
@@ -206,7 +213,7 @@ func (d *delivery) fold(ctx context.Context, marked []*record) {
 func (d *delivery) save(ctx context.Context, complete bool) error {
 	l := d.ledger
 	if l.Complete = complete; complete {
-		l.Reviewed = l.Last
+		l.Reviewed, l.ReviewedInto = l.Last, d.BaseBranch
 	}
 	body := d.summary()
 	if len(l.summaries) > 0 {

@@ -7,6 +7,8 @@ package pull
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"sync"
 
@@ -37,6 +39,10 @@ type Run struct {
 	Change *change.Change
 	// Fingerprint covers the policy, the model and the personas.
 	Fingerprint string
+	// Imported covers the imported findings; it is empty without any.
+	Imported string
+	// PresentHash is the hash of a finding's code as it stands at this head.
+	PresentHash func(finding.Finding) string
 	// Mask hides the secrets in a text.
 	Mask func(string) string
 	// FailOn is the least severity that blocks.
@@ -45,7 +51,13 @@ type Run struct {
 }
 
 func (run Run) checkpoint() checkpoint {
-	return checkpoint{run.Change.Head.Name, run.Change.Base.Name, run.Fingerprint, run.FailOn}
+	return checkpoint{run.Change.Head.Name, run.Change.Base.Name, run.Fingerprint, run.Imported, run.FailOn}
+}
+
+// key is the same for two runs that show a validator the same change under the same policy.
+func (run Run) key() string {
+	sum := sha256.Sum256([]byte(run.Change.Head.Name + run.Change.Base.Name + run.Fingerprint))
+	return hex.EncodeToString(sum[:6])
 }
 
 // Open reads a pull request. If known has more than a number, it is a CI
@@ -123,10 +135,10 @@ func (r *Request) Read(ctx context.Context) *pipeline.Pull {
 
 // Trivial reports whether this is an automated bump or release that needs no
 // review. One that has a blocker isn't: a new title can't turn red to green.
-func (r *Request) Trivial(c *change.Change) bool {
+func (r *Request) Trivial(run Run) bool {
 	troubled := len(r.failures) > 0 || r.ledger.Lost ||
-		r.ledger.find(func(rec *record) bool { return rec.blocks(r.ledger.Last.FailOn) }) != nil
-	return !troubled && r.automated() && onlyVersions(c)
+		r.ledger.find(func(rec *record) bool { return rec.pending(run) }) != nil
+	return !troubled && r.automated() && onlyVersions(run.Change)
 }
 
 // Recall fills a blank report from the last review and returns true, if that
@@ -137,6 +149,9 @@ func (r *Request) Recall(run Run, report *result.Report) bool {
 	// may rest on findings that were neither carried nor confirmed.
 	if now.FailOn.AtLeast(l.Last.FailOn) {
 		now.FailOn = l.Last.FailOn
+	}
+	if now.Imported == "" {
+		now.Imported = l.Last.Imported
 	}
 	l.honourFeedback(run.Change.BaseTip.Tree)
 	// A finding whose dismissal is withdrawn may never have met a validator.
@@ -163,26 +178,27 @@ func (r *Request) History(run Run) pipeline.History {
 	history := pipeline.History{Dismissals: r.ledger.dismissals()}
 	r.carried = nil
 	for _, rec := range r.ledger.Records {
-		if rec.blocks(run.FailOn) && !rec.proven() {
+		if rec.pending(run) && !rec.proven() {
 			r.carried = append(r.carried, rec)
 			history.Open = append(history.Open, rec.Finding)
 		}
 	}
 	// Reviewers may pass lightly over only what a review like this one has read.
+	// Against another base branch, the same commits bring in code that it never saw.
 	last := r.ledger.Reviewed
-	if last.Fingerprint == run.Fingerprint && last.Head != r.Head && github.IsCommit(last.Head) && !r.stale && !r.ledger.Lost && !run.Force {
+	alike := last.Fingerprint == run.Fingerprint && r.ledger.ReviewedInto == r.BaseBranch
+	if alike && last.Head != r.Head && github.IsCommit(last.Head) && !r.stale && !r.ledger.Lost && !run.Force {
 		history.ReviewedHead = last.Head
 	}
 	return history
 }
 
 // Conclude completes the report of a review that was given History.
-func (r *Request) Conclude(ctx context.Context, run Run, report *result.Report) {
+func (r *Request) Conclude(run Run, report *result.Report) {
 	// In the other modes a blocker may be gone because it was just fixed, or judged by a person.
 	if gates(report.Mode) {
 		r.holdBlockers(run, report)
 	}
-	r.followBlockers(ctx, run, report)
 	r.annotate(run, report)
 }
 

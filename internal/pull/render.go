@@ -32,16 +32,20 @@ func (d *delivery) remark(rec *record, suggestion string) string {
 	case rec.Status == dismissed:
 		parts = folded("**Closed:** "+inline(d.run.Mask(rec.why)), f, parts[0])
 	case suggestion != "":
-		parts = append(parts, suggestion, wayOut(f))
+		parts = append(parts, suggestion, wayOuts[d.effect(f)])
 	case edits != "" && len(edits) <= maxRemarkText:
-		parts = append(parts, edits, wayOut(f))
+		parts = append(parts, edits, wayOuts[d.effect(f)])
 	default:
-		parts = append(parts, wayOut(f))
+		parts = append(parts, wayOuts[d.effect(f)])
 	}
-	copied := record{Finding: brief(f, maxRemarkField), Status: rec.Status, Raised: rec.Raised, Commit: rec.Commit}
+	copied := remark{
+		record: record{Finding: brief(f, maxRemarkField), Status: rec.Status, Commit: rec.Commit, Confirmed: rec.Confirmed, Rewritten: rec.Rewritten},
+		Effect: d.effect(f), Suggestion: suggestion,
+	}
 	if rec.comment != nil {
 		// The first wording stays, as a second way to recognise the finding.
 		copied.Finding = rec.comment.Finding
+		copied.Finding.Severity = f.Severity
 	}
 	return findingMarker.Line(copied) + paragraphs(parts...)
 }
@@ -50,11 +54,20 @@ func folded(outcome string, f finding.Finding, body string) []string {
 	return []string{outcome, fmt.Sprintf("<details><summary>The finding (%s)</summary>", f.Severity), body, "</details>"}
 }
 
-func wayOut(f finding.Finding) string {
-	if f.Blocking {
-		return "This blocks the merge. Push a fix or, if it is wrong, reply `/review dismiss REASON` and re-run the check."
+var wayOuts = map[effect]string{
+	blocks:     "This blocks the merge. Push a fix or, if it is wrong, reply `/review dismiss REASON` and re-run the check.",
+	wouldBlock: "This would block the merge, but the check is in shadow mode. If it is wrong, reply `/review dismiss REASON`.",
+	passes:     "This doesn't block the merge. If it is wrong, reply `/review dismiss REASON`.",
+}
+
+func (d *delivery) effect(f finding.Finding) effect {
+	switch {
+	case !f.Blocks(d.run.FailOn):
+		return passes
+	case d.report.FailOn == finding.Never:
+		return wouldBlock
 	}
-	return "This doesn't block the merge. If it is wrong, reply `/review dismiss REASON`."
+	return blocks
 }
 
 func reviewBody(news, inline int) string {

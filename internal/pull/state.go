@@ -14,7 +14,7 @@ import (
 // copy of its record, so that the thread makes sense if the summary is lost.
 var (
 	summaryMarker = github.Marker[state]{Kind: "summary"}
-	findingMarker = github.Marker[record]{Kind: "finding"}
+	findingMarker = github.Marker[remark]{Kind: "finding"}
 	reviewMarker  = github.Marker[batch]{Kind: "review"}
 )
 
@@ -23,9 +23,10 @@ type state struct {
 	// Last is the run that wrote the state, and Complete says that nothing in it failed.
 	Last     checkpoint `json:"last"`
 	Complete bool       `json:"complete,omitempty"`
-	// Reviewed is the last run that was complete.
-	Reviewed checkpoint `json:"reviewed,omitzero"`
-	Records  []record   `json:"records,omitempty"`
+	// Reviewed is the last run that was complete, and ReviewedInto its base branch.
+	Reviewed     checkpoint `json:"reviewed,omitzero"`
+	ReviewedInto string     `json:"reviewed_into,omitempty"`
+	Records      []record   `json:"records,omitempty"`
 	// Work is kept so that the summary can be written again without a review.
 	Work work `json:"work,omitzero"`
 	// Lost says that blockers may be missing from Records. It stays set until a person starts afresh.
@@ -37,6 +38,7 @@ type checkpoint struct {
 	Head        string           `json:"head"`
 	Base        string           `json:"base"`
 	Fingerprint string           `json:"fingerprint"`
+	Imported    string           `json:"imported,omitempty"`
 	FailOn      finding.Severity `json:"fail_on"`
 }
 
@@ -52,10 +54,12 @@ type record struct {
 	Status  status          `json:"status"`
 	// Alias is the hash of its code as that stands now, if it has changed under a carried finding.
 	Alias string `json:"alias,omitempty"`
-	// Raised is the head at which it was opened. Commit is the head that its
-	// lines count in or, once it is fixed, the head that fixed it.
-	Raised string `json:"raised,omitempty"`
+	// Commit is the head that its lines count in or, once it is fixed, the head that fixed it.
 	Commit string `json:"commit,omitempty"`
+	// Confirmed holds the keys of the latest runs that upheld it.
+	Confirmed []string `json:"confirmed,omitempty"`
+	// Rewritten says that the fix took its quote away, so that the quote's return undoes the fix.
+	Rewritten bool `json:"rewritten,omitempty"`
 	// Current says that the last run reported it.
 	Current bool `json:"current,omitempty"`
 	// Thread is its inline comment, if it has one. Unposted says that it is yet to be offered one.
@@ -72,6 +76,26 @@ type record struct {
 	why       string
 	withdrawn bool
 }
+
+// maxConfirmed is how many runs a record remembers.
+const maxConfirmed = 20
+
+// A remark is what a finding's inline comment says, beside a copy of its record.
+type remark struct {
+	record
+	Effect effect `json:"effect,omitempty"`
+	// Suggestion fits the lines that the comment was first posted on, and so is never made anew.
+	Suggestion string `json:"suggestion,omitempty"`
+}
+
+// An effect is what an open finding does to the merge.
+type effect string
+
+const (
+	passes     effect = ""
+	blocks     effect = "blocks"
+	wouldBlock effect = "would-block"
+)
 
 type status string
 

@@ -34,30 +34,40 @@ func (l *ledger) update(run Run, report *result.Report, carried []record) {
 			l.Records = append(l.Records, record{Unposted: true})
 			r = &l.Records[len(l.Records)-1]
 		}
-		if r.Status != open {
-			r.Raised = head
-		}
 		r.Finding, r.Status, r.Commit, r.Current = f, open, head, true
-		if i := slices.IndexFunc(carried, func(c record) bool { return c.Finding.ID == f.ID }); i >= 0 {
-			r.Alias = carried[i].Alias
+		l.follow(run, r, f)
+		// A failure that names a finding is its validator's, and a re-run may still learn of a fix.
+		unheard := slices.ContainsFunc(report.Failures, func(failure string) bool { return strings.Contains(failure, f.ID+" ") })
+		if !unheard && !r.confirmedIn(run) {
+			r.Confirmed = append(r.Confirmed[max(0, len(r.Confirmed)+1-maxConfirmed):], run.key())
 		}
 	}
 	for _, d := range report.Dropped {
 		if d.Stage == finding.StageDismissed {
-			l.enterDismissed(d, head)
+			l.enterDismissed(run, d)
 		}
 	}
 	for i := range l.Records {
 		r := &l.Records[i]
-		if r.Status != open || r.Current {
+		if r.Status == dismissed || r.Current {
 			continue
 		}
 		// Silence fixes no blocker: that takes a validator's word, or a check that no longer fires.
 		validated := wasCarried(r) && closedIn(report, r)
-		lapsed := len(report.Failures) == 0 && (r.proven() || !r.Finding.Blocking && !r.Finding.Blocks(run.FailOn) && rewritten(r.Finding, run.Change))
+		lapsed := r.Status == open && len(report.Failures) == 0 && (r.proven() || !r.Finding.Blocking && !r.Finding.Blocks(run.FailOn) && rewritten(r.Finding, run.Change))
 		if validated || lapsed {
-			r.Status, r.Commit, r.Unposted = fixed, head, false
+			r.Status, r.Commit, r.Unposted, r.Rewritten = fixed, head, false, rewritten(r.Finding, run.Change)
+			r.Confirmed = slices.DeleteFunc(r.Confirmed, func(key string) bool { return key == run.key() })
 		}
+	}
+}
+
+// follow notes the hash that reviewers now find f under, which must be neither
+// a second finding nor a way around its dismissal.
+func (l *ledger) follow(run Run, r *record, f finding.Finding) {
+	f.ID = run.PresentHash(f)
+	if f.ID != r.Finding.Hash() && l.find(func(other *record) bool { return other != r && other.Status != fixed && other.is(f) }) == nil {
+		r.Alias = f.ID
 	}
 }
 
@@ -67,7 +77,7 @@ func closedIn(report *result.Report, r *record) bool {
 
 // enterDismissed records a finding that the gate dropped. One that was named
 // by its ID alone gets its words here, and from then on survives a shifted suffix.
-func (l *ledger) enterDismissed(d finding.Dropped, head string) {
+func (l *ledger) enterDismissed(run Run, d finding.Dropped) {
 	f := d.Finding
 	r := l.find(func(r *record) bool { return r.is(f) && (!r.Current || r.Status == dismissed) })
 	if r == nil {
@@ -75,11 +85,12 @@ func (l *ledger) enterDismissed(d finding.Dropped, head string) {
 		if i < 0 {
 			return
 		}
-		l.Records = append(l.Records, record{Finding: f, Commit: head})
+		l.Records = append(l.Records, record{Finding: f, Commit: run.Change.Head.Name})
 		r = &l.Records[len(l.Records)-1]
 		r.dismiss(l.loose[i])
 	}
 	r.Status, r.Current, r.why = dismissed, true, cmp.Or(r.why, d.Reason)
+	l.follow(run, r, f)
 }
 
 // rewritten reports whether the code that a finding quotes is no longer part of the change.

@@ -1,13 +1,20 @@
 package githubserver
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// A Pull is a pull request. Its head is refs/pull/NUMBER/head in the repository, and its base is main.
+// A Pull is a pull request. Its head is refs/pull/NUMBER/head in the repository.
 type Pull struct {
 	Number              int
 	Title, Body, Author string
 	Draft, Closed       bool
+	// Base is the branch to merge into; empty is main.
+	Base string
 }
+
+func (p Pull) base() string { return cmp.Or(p.Base, "main") }
 
 // Kind says where a comment stands.
 type Kind string

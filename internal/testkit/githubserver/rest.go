@@ -104,14 +104,14 @@ func (s *Server) getRef(w http.ResponseWriter, r *http.Request) {
 // base is the merge base, which is as far behind the branch as GitHub's can be.
 func (s *Server) PullRequest(p Pull) *api.PullRequest {
 	head, _ := s.git("rev-parse", "--verify", fmt.Sprintf("refs/pull/%d/head", p.Number))
-	base, _ := s.git("merge-base", "main", head)
+	base, _ := s.git("merge-base", p.base(), head)
 	state := "open"
 	if p.Closed {
 		state = "closed"
 	}
 	return &api.PullRequest{
 		Number: &p.Number, Title: &p.Title, Body: &p.Body, User: user(p.Author), State: &state, Draft: &p.Draft,
-		Head: &api.PullRequestBranch{SHA: &head}, Base: &api.PullRequestBranch{SHA: &base, Ref: new("main")},
+		Head: &api.PullRequestBranch{SHA: &head}, Base: &api.PullRequestBranch{SHA: &base, Ref: new(p.base())},
 	}
 }
 

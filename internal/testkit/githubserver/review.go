@@ -25,7 +25,7 @@ func (s *Server) createReview(w http.ResponseWriter, r *http.Request, p Pull) {
 		if !acceptBody(w, draft.GetBody()) {
 			return
 		}
-		if !s.anchors(commit, draft) {
+		if !s.anchors(p.base()+"..."+commit, draft) {
 			refuse(w, http.StatusUnprocessableEntity, "Unprocessable Entity", "Line could not be resolved")
 			return
 		}
@@ -43,13 +43,13 @@ func (s *Server) createReview(w http.ResponseWriter, r *http.Request, p Pull) {
 
 // anchors reports whether both ends of a comment lie in one hunk. It reads
 // git's hunk headers itself, so as to share no mistake with the code under test.
-func (s *Server) anchors(commit string, draft *api.DraftReviewComment) bool {
+func (s *Server) anchors(commits string, draft *api.DraftReviewComment) bool {
 	last := draft.GetLine()
 	first := cmp.Or(draft.GetStartLine(), last)
 	if draft.Position != nil || draft.StartLine != nil && (first >= last || draft.GetStartSide() != draft.GetSide()) {
 		return false
 	}
-	patch, _ := s.git("diff", "--no-color", "--no-ext-diff", "main..."+commit, "--", draft.GetPath())
+	patch, _ := s.git("diff", "--no-color", "--no-ext-diff", commits, "--", draft.GetPath())
 	for _, header := range regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`).FindAllStringSubmatch(patch, -1) {
 		side := header[3:5]
 		if draft.GetSide() == "LEFT" {
