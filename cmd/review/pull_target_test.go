@@ -98,7 +98,7 @@ func TestPullEventsWithoutGitHub(t *testing.T) {
 	gitlab := f.runner("refs/pull/1/head").without("GITHUB_TOKEN").with("GITLAB_CI=true", "CI_MERGE_REQUEST_IID=5", "CI_COMMIT_SHA="+head,
 		"CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main", "CI_MERGE_REQUEST_TITLE=Sum faster")
 	f.github.Fail(githubserver.Fault{Request: "GET /", Run: func() { t.Error("GitHub was asked") }})
-	for _, job := range []*runner{pushed(base), pushed(strings.Repeat("0", 40)), f.job().without("GITHUB_TOKEN"), gitlab} {
+	for _, job := range []*runner{pushed(base), pushed(strings.Repeat("0", 40)), f.mergeJob().without("GITHUB_TOKEN"), gitlab} {
 		if o := job.run(1); o.Scope.Base != base || o.Scope.Head != head {
 			t.Errorf("%v: the scope is %+v", job.vars, o.Scope)
 		}
@@ -134,7 +134,7 @@ func TestPullThroughTheActionsScript(t *testing.T) {
 		scripts[step.ID] = step.Run
 	}
 	f := blockedForge(t)
-	job := f.job()
+	job := f.mergeJob()
 	binary, _ := exec.LookPath("review")
 	f.write(job.file("review/bin/review"), "#!/bin/sh\nexec '"+binary+"' \"$@\"\n")
 	job = job.without("REVIEW_MODEL").with("GITHUB_OUTPUT="+job.file("output"), "GITHUB_ACTION_PATH="+filepath.Dir(path), "RUNNER_TEMP="+job.file(""),
@@ -152,8 +152,7 @@ func TestPullThroughTheActionsScript(t *testing.T) {
 func TestPrePushHook(t *testing.T) {
 	_, page := repositoryFile(t, "docs/ci.md")
 	f := blockedForge(t)
-	laptop := f.runner("main")
-	laptop.dir = f.author
+	laptop := f.inAuthorsClone()
 	f.git(f.author, "remote", "add", "origin", f.origin)
 	f.git(f.author, "fetch", "-q")
 	f.write(f.author+"/.git/hooks/pre-push", regexp.MustCompile("(?s)```sh\n(#!.*?)```").FindStringSubmatch(page)[1])
@@ -164,4 +163,48 @@ func TestPrePushHook(t *testing.T) {
 	if o := laptop.exec(0, "git", "push", "origin", ":topic"); o.calls > 0 {
 		t.Error("deleting a branch was reviewed")
 	}
+
+	t.Log("the default branch itself, where no remote branch is known to compare it with")
+	f.git(f.author, "checkout", "-q", "main")
+	f.git(f.author, "remote", "remove", "origin")
+	f.commit(map[string]string{"cart.go": cart(pastTheEnd...)})
+	f.says(nil, loopClaim())
+	f.has(laptop.exec(1, "git", "push", f.origin, "main").output, "Loop reads past")
+}
+
+func TestPullPushOfANewBranchAtTheDefaultOne(t *testing.T) {
+	f := blockedForge(t)
+	tip := f.git(f.author, "rev-parse", "main")
+	pushed := func(ref, defaultBranch string) *runner {
+		return f.runner("main").on("push", `{"ref": "`+ref+`", "before": "`+strings.Repeat("0", 40)+`", "after": "`+tip+`", "repository": {"default_branch": "`+defaultBranch+`"}}`)
+	}
+	f.says(nil)
+	if o := pushed("refs/heads/release", "main").run(0); len(o.Coverage) > 0 || o.calls > 0 {
+		t.Errorf("code that is already on main was reviewed:\n%s", o.output)
+	}
+	if o := pushed("refs/heads/main", "main").run(0); len(o.Coverage) != 2 {
+		t.Errorf("the first push of main was not reviewed whole:\n%s", o.output)
+	}
+	f.has(pushed("refs/heads/release", "gone").run(2).output, "origin/gone")
+}
+
+func TestGitLabJob(t *testing.T) {
+	_, page := repositoryFile(t, "docs/ci.md")
+	var pipeline struct {
+		Review struct {
+			Script    []string
+			Artifacts struct{ Reports struct{ Codequality string } }
+		}
+	}
+	if err := yaml.Unmarshal([]byte(regexp.MustCompile("(?s)```yaml\n(review:.*?)```").FindStringSubmatch(page)[1]), &pipeline); err != nil {
+		t.Fatal(err)
+	}
+	f := blockedForge(t)
+	job := f.runner("refs/pull/1/head").without("GITHUB_TOKEN").with("GITLAB_CI=true", "CI_MERGE_REQUEST_IID=5", "CI_COMMIT_SHA="+f.head(),
+		"CI_MERGE_REQUEST_DIFF_BASE_SHA="+f.git(f.author, "rev-parse", "main"), "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main")
+	// The lines before the last one install review.
+	script := pipeline.Review.Script
+	job.exec(1, "sh", "-c", script[len(script)-1])
+	report, _ := os.ReadFile(filepath.Join(job.dir, pipeline.Review.Artifacts.Reports.Codequality))
+	f.has(string(report), "Loop reads past")
 }

@@ -60,7 +60,7 @@ func actionsJob(name, path string) (*Job, error) {
 		if e.Forced && e.Ref != "refs/heads/"+e.Repository.DefaultBranch {
 			e.Before = ""
 		}
-		return pushJob(e.Before, e.After, e.Repository.DefaultBranch)
+		return pushJob(e.Before, e.After, e.Ref, e.Repository.DefaultBranch)
 	}
 	return nil, nil
 }

@@ -10,7 +10,8 @@ import (
 
 // A Job is the change that a CI system wants checked.
 type Job struct {
-	// Base and Head are full commit hashes; Base is all zeros if nothing comes before Head.
+	// Head is a full commit hash. So is Base, which is all zeros if nothing comes
+	// before Head, unless it names the checkout's copy of BaseBranch.
 	Base, Head string
 	// BaseBranch, if set, is a branch whose tip is a better base than Base, but which the system doesn't give.
 	BaseBranch string
@@ -37,7 +38,7 @@ func Detect(getenv func(string) string) (*Job, error) {
 	case getenv("CI_MERGE_REQUEST_IID") != "":
 		return mergeRequestJob(getenv)
 	case getenv("GITLAB_CI") != "" && getenv("CI_PIPELINE_SOURCE") == "push" && getenv("CI_COMMIT_BRANCH") != "":
-		return pushJob(getenv("CI_COMMIT_BEFORE_SHA"), getenv("CI_COMMIT_SHA"), getenv("CI_DEFAULT_BRANCH"))
+		return pushJob(getenv("CI_COMMIT_BEFORE_SHA"), getenv("CI_COMMIT_SHA"), "refs/heads/"+getenv("CI_COMMIT_BRANCH"), getenv("CI_DEFAULT_BRANCH"))
 	}
 	return nil, nil
 }
@@ -55,7 +56,11 @@ func mergeRequestJob(getenv func(string) string) (*Job, error) {
 	}
 	if job.Base == "" {
 		// Policy is read from the base's tip. The merge base is the author's choice, and may predate the policy.
-		job.Base, job.BaseBranch = getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"), getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+		job.Base = getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")
+		// In a fork's own pipeline the remote is the fork, whose branch of that name is not the target.
+		if getenv("CI_PROJECT_ID") == getenv("CI_MERGE_REQUEST_PROJECT_ID") {
+			job.BaseBranch = getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+		}
 	}
 	if !github.IsCommit(job.Head) || !github.IsCommit(job.Base) {
 		return nil, errors.New("GitLab's variables don't name the merge request's commits: pass --base and --head")
@@ -65,14 +70,16 @@ func mergeRequestJob(getenv func(string) string) (*Job, error) {
 
 // pushJob compares a pushed commit with the branch's last one, or with the
 // default branch where there is none.
-func pushJob(before, after, defaultBranch string) (*Job, error) {
+func pushJob(before, after, ref, defaultBranch string) (*Job, error) {
 	switch {
 	case !github.IsCommit(after) || isNull(after):
 		return nil, errors.New("this push names no new commit, so there is nothing to review: don't run review when a branch is deleted")
 	case github.IsCommit(before) && !isNull(before):
 		return &Job{Base: before, Head: after}, nil
+	case defaultBranch == "" || ref == "refs/heads/"+defaultBranch:
+		return &Job{Base: strings.Repeat("0", len(after)), Head: after}, nil
 	}
-	return &Job{Base: strings.Repeat("0", len(after)), BaseBranch: defaultBranch, Head: after}, nil
+	return &Job{Base: "refs/remotes/origin/" + defaultBranch, BaseBranch: defaultBranch, Head: after}, nil
 }
 
 // isNull recognises the hash that stands for a branch that doesn't exist.

@@ -58,8 +58,9 @@ func TestGitLabVariables(t *testing.T) {
 	for variables, want := range map[string]string{
 		"":      "no job",
 		request: "{A}..{C}",
-		request + "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main":                                      "main..{C}",
-		request + "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA={B} CI_MERGE_REQUEST_TARGET_BRANCH_SHA={C}": "{C}..{B}",
+		request + "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main":                                               "main..{C}",
+		request + "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA={B} CI_MERGE_REQUEST_TARGET_BRANCH_SHA={C}":          "{C}..{B}",
+		request + "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main CI_PROJECT_ID=2 CI_MERGE_REQUEST_PROJECT_ID=1": "{A}..{C}",
 		"CI_MERGE_REQUEST_IID=3": "pass --base and --head",
 		"GITLAB_CI=true CI_PIPELINE_SOURCE=push CI_COMMIT_BRANCH=x CI_COMMIT_BEFORE_SHA={A} CI_COMMIT_SHA={B}":                   "{A}..{B}",
 		"GITLAB_CI=true CI_PIPELINE_SOURCE=schedule CI_COMMIT_BRANCH=x CI_COMMIT_BEFORE_SHA={0} CI_COMMIT_SHA={B} CI_SERVER=yes": "no job",

@@ -55,7 +55,7 @@ func (a *app) reviewJob(ctx context.Context, request *runRequest, job *ci.Job) (
 		switch tip, err := fetchTip(ctx, options.Scope.Dir, job.BaseBranch); {
 		case err != nil:
 			notes = append(notes, fmt.Sprintf("The base is not the present tip of %s, which could not be fetched: %v.", job.BaseBranch, err))
-		case tip != job.Head:
+		case tip != job.Head || job.MergeRequest == nil: // a merged request keeps its own base
 			options.Scope.Base = tip
 		}
 	}
