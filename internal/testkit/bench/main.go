@@ -28,6 +28,7 @@ func main() {
 	review := flag.String("review", "bin/review", "the binary to measure")
 	keep := flag.String("keep", "", "build the repositories in this `folder`, and keep them for the next run")
 	runs := flag.Int("runs", 15, "timed runs of each command, of which the median counts")
+	peer := flag.String("pr-agent", "", "compare with the pr-agent at this `path`, in place of the other measures")
 	flag.Parse()
 
 	b := &bench{review: must(filepath.Abs(*review)), dir: *keep, runs: *runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
@@ -36,15 +37,19 @@ func main() {
 	}
 	b.dir = must(filepath.Abs(b.dir))
 	log.Printf("Building repositories from the source of %s in %s", runtime.Version(), b.dir)
-	small, large := b.build("small", 0), b.build("large", 10_000)
+	if *peer != "" {
+		b.compare(b.build("small", 0), *peer)
+	} else {
+		small, large := b.build("small", 0), b.build("large", 10_000)
 
-	fmt.Fprintf(b.table, "Measure (%d cores)\tFigure\tTarget\t\tFrom\n", runtime.NumCPU())
-	// Memory comes first: a child's peak starts from ours, which the stand-in's log raises.
-	b.overhead(small)
-	b.repositorySize(large)
-	b.parallelism(small)
-	b.cost(small)
-	b.idleChanges(small)
+		fmt.Fprintf(b.table, "Measure (%d cores)\tFigure\tTarget\t\tFrom\n", runtime.NumCPU())
+		// Memory comes first: a child's peak starts from ours, which the stand-in's log raises.
+		b.overhead(small)
+		b.repositorySize(large)
+		b.parallelism(small)
+		b.cost(small)
+		b.idleChanges(small)
+	}
 	check(b.table.Flush())
 
 	if *keep == "" {
