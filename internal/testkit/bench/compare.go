@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,9 @@ func (b *bench) compare(r repo, program string) {
 	}
 
 	// All timing comes first: a child's peak memory starts from ours, which the stand-in's log raises.
+	// Linux lets us forget the peak of building the repository. A figure that may be ours is shown as a bound.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	timings := map[int][]sample{}
 	for _, lines := range changeSizes {
 		timings[lines] = b.timeAll(contenders, lines)
