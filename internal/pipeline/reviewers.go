@@ -113,8 +113,8 @@ func (r *run) collect(ctx context.Context, selection persona.Selection, jobs []*
 	r.report.Reviewers = append(r.report.Reviewers, entry)
 	for _, j := range jobs {
 		r.claims = append(r.claims, j.answer.Candidates...)
-		// The narrow modes deliver only what was validated, and these are not.
-		if !r.Options.Mode.Narrow() {
+		// Only what was validated is posted, and these are not.
+		if r.Options.Mode != result.PRComment {
 			r.report.ResidualRisks = r.addRemarks(r.report.ResidualRisks, j.answer.ResidualRisks)
 			r.report.TestingGaps = r.addRemarks(r.report.TestingGaps, j.answer.TestingGaps)
 		}
