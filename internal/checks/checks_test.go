@@ -200,3 +200,7 @@ func TestParses(t *testing.T) {
 		}
 	}
 }
+
+func TestEncryptingADataFileDoesNotBreakIt(t *testing.T) {
+	expect(t, run(t, change.FromFiles(tree.Map{"keys.yml": "a: 1\n"}, tree.Map{"keys.yml": "\x00GITCRYPT\x00\x91\x82"})))
+}

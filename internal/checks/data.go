@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"review/internal/diff"
 	"review/internal/syntax"
+	"review/internal/text"
 	"review/internal/tree"
 )
 
@@ -59,7 +61,7 @@ func brokenData(f file) []fault {
 		return nil
 	}
 	src, err := f.subject.Head.Tree.Read(f.Path)
-	if err != nil || len(src) == 0 && format != strictJSON {
+	if err != nil || len(src) == 0 && format != strictJSON || isFiltered(src) {
 		return nil
 	}
 	problem := format.parse(f.head())
@@ -79,15 +81,32 @@ func brokenData(f file) []fault {
 	if !ok {
 		return nil
 	}
-	// More tools accept comments than any list can name, and Python reads and
-	// writes NaN and Infinity. No package manager does either.
-	dialect := format == strictJSON && parseJSON(strings.NewReplacer("NaN", "0", "Infinity", "0").Replace(withoutExtras(f.head(), false))) == nil
-	found.proof = !dialect || slices.Contains([]string{"package.json", "composer.json"}, path.Base(f.Path))
+	// No package manager is lenient.
+	found.proof = !isDialect(format, f.head()) || slices.Contains([]string{"package.json", "composer.json"}, path.Base(f.Path))
 	found.title = fmt.Sprintf("File is no longer valid %s", format.name)
 	found.why = fmt.Sprintf("It parsed before this change, and now fails at line %d: %s.", problem.Line, problem.Message)
 	found.scenario = fmt.Sprintf("Whatever loads %s gets a parse error in place of its contents.", f.Path)
 	found.remedy = fmt.Sprintf("Correct the %s near line %d.", format.name, problem.Line)
 	return []fault{found}
+}
+
+// isFiltered reports whether git holds a stand-in for a file, from which a
+// checkout gets the real content: a Git LFS pointer, or git-crypt's ciphertext.
+func isFiltered(src []byte) bool {
+	return bytes.HasPrefix(src, []byte("version https://git-lfs.github.com/spec/")) || bytes.HasPrefix(src, []byte("\x00GITCRYPT"))
+}
+
+// isDialect reports whether a text that doesn't parse here does so for some readers.
+func isDialect(f *format, s string) bool {
+	if f == yamlStream {
+		// YAML 1.2 allows what the library doesn't: JSON's escapes, and "?" inside a value between brackets.
+		return parseYAML(strings.NewReplacer(`\\`, `\\`, `\/`, "/", `\ud`, `\u0`, `\uD`, `\u0`, "? ", "? ", "?", "_").Replace(s)) == nil
+	}
+	// More tools accept comments than any list can name, Python reads and writes
+	// NaN and Infinity, and logs and bulk imports hold one value on each line.
+	lines := text.Lines(strings.TrimSpace(s))
+	return f == strictJSON && (parseJSON(strings.NewReplacer("NaN", "0", "Infinity", "0").Replace(withoutExtras(s, false))) == nil ||
+		len(lines) > 1 && !slices.ContainsFunc(lines, func(line string) bool { return parseJSON(line) != nil }))
 }
 
 func parseJSON(s string) *syntax.Error {
