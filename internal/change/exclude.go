@@ -100,20 +100,24 @@ func (e *exclusions) reason(file *File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if reason := e.byPath(file.Path, marks); reason != "" {
-		if file.OldPath == "" || file.OldPath == file.Path {
-			return reason, nil
-		}
-		// A file that is moved out of sight is reviewed one last time.
+	here := e.byPath(file.Path, marks)
+	before := here
+	if file.OldPath != "" && file.OldPath != file.Path {
 		oldMarks, err := e.marks(file.OldPath)
-		if err != nil || e.byPath(file.OldPath, oldMarks) != "" {
-			return reason, err
+		if err != nil {
+			return "", err
 		}
+		before = e.byPath(file.OldPath, oldMarks)
+	}
+	// A file that is moved out of sight is reviewed one last time.
+	if here != "" && before != "" {
+		return here, nil
 	}
 	if file.unreadable() != "" {
 		return "", nil
 	}
-	if reason := file.asData(); reason != "" || marks.generated == unset {
+	// A notice that was written in an excluded place has had no review.
+	if reason := file.asData(); reason != "" || marks.generated == unset || before != "" {
 		return reason, nil
 	}
 	if generated, err := e.change.staysGenerated(file); err != nil || !generated {

@@ -156,6 +156,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{ConfigFile, "exclude:\n- a\n- 'b['", `:3: exclude: "b[" is not a valid glob`},
 		{ConfigFile, "exclude:\n- a\n- *.pb.go", ":3: not valid YAML"},
 		{ConfigFile, "exclude:\n- a\n- *_gen", "put quotes around a value that starts with *"},
+		{ConfigFile, "exclude: docs/, build/", "reads as one glob"},
 		{ConfigFile, "exclude:\n- '!a'", "can't be negated"},
 		{ConfigFile, "exclude:\n- !keep.go", "put quotes around a value that starts with !"},
 		{ConfigFile, `exclude: docs\api`, "separate folders with /"},

@@ -56,6 +56,8 @@ func Glob(s string) (string, error) {
 		return "", fmt.Errorf("%q: a glob can't be negated: list only the paths that should match", s)
 	case strings.Contains(strings.NewReplacer(`\[`, "", `\]`, "", `\{`, "", `\}`, "").Replace(s), `\`):
 		return "", fmt.Errorf("%s has a backslash: separate folders with / on every system", s)
+	case strings.Contains(s, ", ") && !strings.Contains(s, "{"):
+		return "", fmt.Errorf("%q reads as one glob: give each its own item of a list", s)
 	case !doublestar.ValidatePattern(s):
 		return "", fmt.Errorf("%q is not a valid glob: check its brackets and braces", s)
 	}
