@@ -178,3 +178,24 @@ func TestPullReFoundBlockerHasOneValidator(t *testing.T) {
 		t.Errorf("%d validators were asked", asked)
 	}
 }
+
+func TestPullMinorFindingIsNotPostedAgainAfterARename(t *testing.T) {
+	f := blockedForge(t)
+	minor := loopClaim()
+	minor.Severity = "P2"
+	f.says(nil, minor)
+	f.job().post(0)
+	f.push(map[string]string{"cart.go": cart("i < len", "i <= len", "Total", "Sum")})
+	f.job().post(0)
+	f.threads(1, 1)
+	f.has(f.summary().Body, "!Reported earlier")
+}
+
+func TestPullForcedRunMayCallABlockerFixed(t *testing.T) {
+	f := blockedForge(t)
+	f.job().post(1)
+	f.says(validatorSeesAFix)
+	f.job().post(0, "--force")
+	f.says(nil)
+	f.reviewed(f.job().post(0, "--fail-on", "P2"))
+}

@@ -29,7 +29,8 @@ func (l *ledger) update(run Run, report *result.Report, carried []record) {
 			func(r *record) bool { return !r.Current && r.is(f) },
 			func(r *record) bool {
 				return !r.Current && r.Finding.ID == f.ID && wasCarried(r) && !closedIn(report, r)
-			})
+			},
+			func(r *record) bool { return !r.Current && !wasCarried(r) && r.movedTo(run, f, report) })
 		if r == nil {
 			l.Records = append(l.Records, record{Unposted: true})
 			r = &l.Records[len(l.Records)-1]
@@ -69,6 +70,12 @@ func (l *ledger) follow(run Run, r *record, f finding.Finding) {
 	if f.ID != r.Finding.Hash() && l.find(func(other *record) bool { return other != r && other.Status != fixed && other.is(f) }) == nil {
 		r.Alias = f.ID
 	}
+}
+
+// movedTo reports whether f is this open finding under a new hash, as after its function or file was renamed.
+func (r *record) movedTo(run Run, f finding.Finding, report *result.Report) bool {
+	return r.Status == open && r.Finding.Quote == f.Quote && finding.SameDefect(r.Finding, f) &&
+		run.PresentHash(r.Finding) == f.Hash() && !slices.ContainsFunc(report.Findings, r.is)
 }
 
 func closedIn(report *result.Report, r *record) bool {
