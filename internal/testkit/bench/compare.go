@@ -173,8 +173,10 @@ func (p prAgent) patch(lines int) string { return p.checkout(lines).dir + ".diff
 // checkout is the change's head, from which pr-agent reads the lines around each hunk.
 func (p prAgent) checkout(lines int) repo { return repo{dir: filepath.Join(p.dir, branch(lines))} }
 
+// version is the last line that it prints, after its warnings.
 func (p prAgent) version() []byte {
-	return bytes.TrimSpace(p.bench.run(repo{dir: p.dir}, p.offline, 0, p.program, "--version").stdout)
+	out := bytes.TrimSpace(p.bench.run(repo{dir: p.dir}, p.offline, 0, p.program, "--version").stdout)
+	return out[bytes.LastIndexByte(out, '\n')+1:]
 }
 
 // with is pr-agent's review command, with settings given as its environment variables.
