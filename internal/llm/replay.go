@@ -82,6 +82,25 @@ func (e entry) replay() (Reply, error) {
 	return Reply{Message: e.Message, Truncated: e.Truncated, Usage: usage, Keep: keep}, nil
 }
 
+// masked hides any secret that a model wrote. The provider's own form repeats
+// the text and can't be edited, since it may be signed, so it is then left out.
+func (s *Service) masked(message Message) Message {
+	if s.config.Mask == nil {
+		return message
+	}
+	hide := func(text *string) {
+		if hidden := s.config.Mask(*text); hidden != *text {
+			*text, message.Native = hidden, nil
+		}
+	}
+	hide(&message.Text)
+	message.Calls = slices.Clone(message.Calls)
+	for i := range message.Calls {
+		hide(&message.Calls[i].Arguments)
+	}
+	return message
+}
+
 // A replayCache holds one file for each entry, whose modification time is its
 // last use. It only ever saves calls, so none of its failures is an error.
 type replayCache struct {

@@ -28,6 +28,8 @@ type Config struct {
 	Models []string
 	// CacheDir holds the replies for replay; empty turns replay off.
 	CacheDir string
+	// Mask, if set, hides the secrets in a reply before it is stored.
+	Mask func(string) string
 	// Temperature is sent only if set.
 	Temperature *float64
 	// OutputTokens bounds one reply, RunTokens all calls together (0 is no cap),
@@ -145,8 +147,8 @@ func (s *Service) Complete(ctx context.Context, request Request) (Reply, error) 
 	if err != nil {
 		return Reply{}, err
 	}
-	kept := entry{Message: got.Message, Truncated: got.truncated}
-	return Reply{Message: got.Message, Truncated: got.truncated, Usage: usage, Keep: func() { s.replay.save(key, kept) }}, nil
+	keep := func() { s.replay.save(key, entry{Message: s.masked(got.Message), Truncated: got.truncated}) }
+	return Reply{Message: got.Message, Truncated: got.truncated, Usage: usage, Keep: keep}, nil
 }
 
 // minCachedTokens is the shortest prefix that most providers cache.

@@ -5,10 +5,7 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"log"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -74,7 +71,7 @@ func (b *bench) compare(r repo, program string) {
 }
 
 func (b *bench) ours(r repo, name string, args ...string) contender {
-	return contender{name, `{"findings":[]}`, func(lines int, baseURL string) sample {
+	return contender{name, nothingFound, func(lines int, baseURL string) sample {
 		env := []string{"REVIEW_MODEL=" + modelserver.Model, "REVIEW_BASE_URL=" + baseURL}
 		return b.reviewAfresh(r, env, 0, append([]string{"--head", branch(lines)}, args...)...)
 	}}
@@ -84,11 +81,7 @@ func (b *bench) ours(r repo, name string, args ...string) contender {
 func (b *bench) timeAll(contenders []contender, lines int) []sample {
 	var commands []func() sample
 	for _, c := range contenders {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			_, _ = io.Copy(io.Discard, r.Body)
-			w.Header().Set("Content-Type", "application/json")
-			fmt.Fprintf(w, `{"choices":[{"index":0,"finish_reason":"stop","message":{"role":"assistant","content":%q}}]}`, c.clean)
-		}))
+		server := instantServer(c.clean)
 		defer server.Close()
 		commands = append(commands, func() sample { return c.run(lines, server.URL+"/v1") })
 	}

@@ -17,14 +17,20 @@ import (
 	"review/internal/testkit/modelserver"
 )
 
-// instantModel finds nothing, at once. It doesn't parse its requests as the full
-// stand-in does, since that would take the cores that are being measured.
-func instantModel() (env []string, stop func()) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+const nothingFound = `{"findings":[]}`
+
+// instantServer gives one reply, at once. It doesn't parse its requests as the
+// full stand-in does, since that would take the cores that are being measured.
+func instantServer(reply string) *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"{\"findings\":[]}"}}]}`)
+		fmt.Fprintf(w, `{"choices":[{"index":0,"finish_reason":"stop","message":{"role":"assistant","content":%q}}]}`, reply)
 	}))
+}
+
+func instantModel() (env []string, stop func()) {
+	server := instantServer(nothingFound)
 	return []string{"REVIEW_MODEL=instant", "REVIEW_BASE_URL=" + server.URL}, server.Close
 }
 
