@@ -25,3 +25,15 @@ func (f Finding) Hash() string {
 func Same(a, b Finding) bool {
 	return a.Hash() == b.Hash() && SameDefect(a, b)
 }
+
+// String is the dismissal as a report gives it: "dismissed by NAME: REASON".
+func (d Dismissal) String() string {
+	s := "dismissed"
+	if d.By != "" {
+		s += " by " + d.By
+	}
+	if strings.TrimSpace(d.Reason) != "" {
+		s += ": " + d.Reason
+	}
+	return s
+}

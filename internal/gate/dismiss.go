@@ -26,7 +26,7 @@ func (r *run) honourDismissals() {
 		if i < 0 {
 			return ""
 		}
-		return describe(byHash[it.ID][i])
+		return byHash[it.ID][i].String()
 	})
 
 	dismissed := slices.SortedFunc(slices.Values(r.dropped[before:]), compareItems)
@@ -49,19 +49,8 @@ func (r *run) honourBareIDs() {
 	reasons := map[string]string{}
 	for _, d := range r.Dismissals {
 		if d.Finding.Title == "" {
-			reasons[d.Finding.ID] = describe(d)
+			reasons[d.Finding.ID] = d.String()
 		}
 	}
 	r.drop(finding.StageDismissed, func(it *item) string { return reasons[it.ID] })
-}
-
-func describe(d finding.Dismissal) string {
-	reason := "dismissed"
-	if d.By != "" {
-		reason += " by " + d.By
-	}
-	if !blank(d.Reason) {
-		reason += ": " + d.Reason
-	}
-	return reason
 }
