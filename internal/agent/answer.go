@@ -36,9 +36,9 @@ func readAnswer(reply draft) (Answer, error) {
 	var items []json.RawMessage
 	for _, object := range found {
 		var wire struct {
-			Findings      []json.RawMessage `json:"findings"`
-			ResidualRisks []string          `json:"residual_risks"`
-			TestingGaps   []string          `json:"testing_gaps"`
+			Findings      itemList `json:"findings"`
+			ResidualRisks []string `json:"residual_risks"`
+			TestingGaps   []string `json:"testing_gaps"`
 		}
 		if problem := json.Unmarshal(object, &wire); problem != nil {
 			err = cmp.Or(err, explain(problem))
@@ -56,6 +56,20 @@ func readAnswer(reply draft) (Answer, error) {
 		answer.Candidates = append(answer.Candidates, readCandidate(item))
 	}
 	return answer, err
+}
+
+// An itemList adds up a key that is written twice, where a slice would keep only the last.
+type itemList []json.RawMessage
+
+func (l *itemList) UnmarshalJSON(content []byte) error {
+	var items []json.RawMessage
+	err := json.Unmarshal(content, &items)
+	if *l == nil {
+		*l = items
+	} else {
+		*l = append(*l, items...)
+	}
+	return err
 }
 
 // salvage returns the whole items at the start of a broken list of findings.

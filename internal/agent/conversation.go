@@ -55,9 +55,11 @@ func (c *conversation) answer(ctx context.Context) (draft, error) {
 		reply, err := c.panel.client.Complete(ctx, c.request)
 		if fault, ok := errors.AsType[*llm.Fault](err); ok {
 			c.seat.tell("", fault.Usage)
+			if fault.Kind == llm.Overflow || fault.Kind == llm.NoTools {
+				c.unsettled = append(c.unsettled, fault.Keep)
+			}
 			if fault.Kind == llm.NoTools && c.request.Tools != nil {
 				c.dropTools()
-				c.unsettled = append(c.unsettled, fault.Keep)
 				continue
 			}
 		}
@@ -83,11 +85,12 @@ func (c *conversation) draftOf(reply llm.Reply) (answer draft, final bool) {
 	var submitted []string
 	for _, call := range reply.Calls {
 		if call.Name == c.submit {
-			submitted = append(submitted, call.Arguments)
+			submitted = append(submitted, strings.TrimSpace(call.Arguments))
 		}
 	}
 	if submitted != nil {
-		return draft{strings.Join(submitted, "\n"), reply.Truncated}, true
+		// On one line, a later call can't pass for the correction of a broken one.
+		return draft{strings.Join(submitted, " "), reply.Truncated}, true
 	}
 	return draft{reply.Text, reply.Truncated}, reply.Truncated || len(reply.Calls) == 0
 }
@@ -147,7 +150,8 @@ func (c *conversation) respond(run func(llm.ToolCall) string) *llm.Message {
 func (c *conversation) dropTools() {
 	c.panel.toolless.Store(true)
 	c.request.Tools, c.request.Messages = nil, []llm.Message{c.request.Messages[0]}
-	limit := (c.panel.room*bytesPerToken - len(c.request.Shared)) / 5
+	// The room is what is left beside the author's account, which Shared holds too.
+	limit := (c.panel.room*bytesPerToken + len(c.panel.account) - len(c.request.Shared)) / 5
 	shared, own := c.inline(limit)
 	c.request.Shared += noToolsNotice + "\n\n" + data(shared) + "\n\n"
 	if own != "" {
@@ -175,17 +179,18 @@ func promptTokens(request llm.Request) int {
 }
 
 // settle stores the conversation for replay. A failed one is never settled, so
-// the next run asks again.
+// the next run asks again. One that overflowed is settled once a smaller part has
+// done its task.
 func (c *conversation) settle() {
 	for _, keep := range c.unsettled {
 		keep()
 	}
 }
 
-// overflow returns the fault of a prompt that was too long for the model.
-func overflow(err error) (*llm.Fault, bool) {
+// overflowed reports whether a prompt was too long for the model.
+func overflowed(err error) bool {
 	fault, ok := errors.AsType[*llm.Fault](err)
-	return fault, ok && fault.Kind == llm.Overflow
+	return ok && fault.Kind == llm.Overflow
 }
 
 // Ask puts one question, without tools, and decodes the JSON object that has

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"review/internal/diff"
+	"review/internal/secrets"
 	"review/internal/text"
 )
 
@@ -99,7 +100,7 @@ func (p *Panel) changePrompt(part *Part) string {
 		out.add("# The change")
 		out.add(p.account)
 		out.addData("## Language versions", p.Mask(p.Analysis.Versions))
-		out.addData("## Changed symbols, and their uses elsewhere\n\nThese are leads, matched by name: some are namesakes, and implicit calls are missing.", text.Clip(p.Mask(p.Analysis.Map(paths)), 2*limit))
+		out.addData("## Changed symbols, and their uses elsewhere\n\nThese are leads, matched by name: some are namesakes, and implicit calls are missing.", text.Clip(secrets.WithoutCutTokens(p.Mask(p.Analysis.Map(paths))), 2*limit))
 		out.addData("## Structure notes\n\nThese are reported already. Don't repeat them.", text.Clip(p.Mask(p.Analysis.Summary(paths)), limit))
 		out.addData("## The rest of the change\n\nThese files changed too, and are not shown below. Other parts of the review cover them, unless they are marked as excluded. The tools can read them.", p.elsewhere(part, limit))
 		if p.Revised {

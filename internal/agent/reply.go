@@ -37,7 +37,7 @@ func objects(answer draft, key string) (found []json.RawMessage, broken string, 
 			broken, err = rest, fmt.Errorf("the JSON is broken: %w", problem)
 		case problem == nil && members[key] != nil:
 			found = append(found, json.RawMessage(rest[:end]))
-			if closesBroken(broken, rest) {
+			if closesBroken(broken, rest) || isEmptyList(members[key]) && beginsItem(broken, key) {
 				return found[:len(found)-1], broken, err
 			}
 			broken, err = "", nil
@@ -66,6 +66,18 @@ func closesBroken(broken, rest string) bool {
 	}
 	before := strings.TrimRight(broken[:len(broken)-len(rest)], " \t\r")
 	return !strings.HasSuffix(before, "\n")
+}
+
+func isEmptyList(value json.RawMessage) bool {
+	return strings.Join(strings.Fields(string(value)), "") == "[]"
+}
+
+// beginsItem reports whether a broken object has started on an item of its list.
+// An empty list after that is no correction of it.
+func beginsItem(broken, key string) bool {
+	_, list, _ := strings.Cut(broken, `"`+key+`"`)
+	item, opened := strings.CutPrefix(strings.TrimLeft(list, ":[ \t\r\n"), "{")
+	return opened && strings.HasPrefix(strings.TrimSpace(item), `"`)
 }
 
 // withoutReasoning drops a leading block of reasoning, whose opening tag some

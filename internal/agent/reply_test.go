@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"review/internal/finding"
+	"review/internal/llm"
 )
 
 const item = `{"file":"a.go","line":1,"quote":"x","title":"T","category":"logic-error","severity":"P1","confidence":75}`
@@ -32,6 +33,9 @@ var answers = []struct {
 	{name: "whole but at the limit", text: `{"findings":[]}`, truncated: true, problem: "cut off"},
 	{name: "empty answer before a broken one", text: `{"findings":[]} {"findings":[{"file":`, problem: "broken"},
 	{name: "empty answer quoted in a broken one", text: `{"findings":[{"quote":"x = "{"findings":[]}"}]}`, problem: "broken"},
+	{name: "empty answer after a broken finding", text: "{\"findings\":[{\"file\": a.go}]}\n{\"findings\":[ ]}", problem: "broken"},
+	{name: "empty answer after the format", text: "I must write {\"findings\": [{...}]}.\n{\"findings\":[]}"},
+	{name: "the key twice", text: `{"findings":[` + item + `],"findings":[]}`, findings: 1},
 	{name: "null", text: `{"findings":null}`, problem: "must be a list"},
 	{name: "a string", text: `{"findings":"none"}`, problem: "wrong type"},
 	{name: "another key", text: `{"issues":[]}`, problem: "no JSON object"},
@@ -51,6 +55,17 @@ func TestReadAnswer(t *testing.T) {
 				t.Errorf("%d findings, want %d", len(answer.Candidates), c.findings)
 			}
 		})
+	}
+}
+
+func TestSoundSubmissionDoesNotHideABrokenOne(t *testing.T) {
+	talk := conversation{submit: submitFindings}
+	reply, _ := talk.draftOf(llm.Reply{Message: llm.Message{Calls: []llm.ToolCall{
+		{Name: submitFindings, Arguments: "{\"findings\":[{\"file\": a.go}]}\n"},
+		{Name: submitFindings, Arguments: `{"findings":[` + item + `]}`},
+	}}})
+	if _, err := readAnswer(reply); err == nil {
+		t.Error("the broken call was passed over")
 	}
 }
 

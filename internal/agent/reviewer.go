@@ -16,9 +16,10 @@ import (
 // Review has one persona read one part. With an error it still returns what was
 // found before the failure.
 func (p *Panel) Review(ctx context.Context, seat Seat, who persona.Persona, part *Part) (Answer, error) {
-	answer, err := p.reviewOnce(ctx, seat, who, part)
-	fault, tooLong := overflow(err)
-	if !tooLong {
+	talk := p.reviewer(seat, who, part)
+	talk.inline = func(limit int) (string, string) { return p.inline(ctx, part, 2*limit), "" }
+	answer, err := p.reviewOnce(ctx, talk, who)
+	if !overflowed(err) {
 		return answer, err
 	}
 	halves := part.halves()
@@ -32,7 +33,7 @@ func (p *Panel) Review(ctx context.Context, seat Seat, who persona.Persona, part
 			return answer, err
 		}
 	}
-	fault.Keep()
+	talk.settle()
 	return answer, nil
 }
 
@@ -47,9 +48,7 @@ func (p *Panel) reviewer(seat Seat, who persona.Persona, part *Part) *conversati
 	return p.converse(seat, llm.Reviewer(who.Name), part, task, submitFindings)
 }
 
-func (p *Panel) reviewOnce(ctx context.Context, seat Seat, who persona.Persona, part *Part) (Answer, error) {
-	talk := p.reviewer(seat, who, part)
-	talk.inline = func(limit int) (string, string) { return p.inline(ctx, part, 2*limit), "" }
+func (p *Panel) reviewOnce(ctx context.Context, talk *conversation, who persona.Persona) (Answer, error) {
 	reply, err := talk.answer(ctx)
 	if err != nil {
 		return Answer{}, err

@@ -45,10 +45,10 @@ func (p *Panel) validateIn(ctx context.Context, seat Seat, f finding.Finding, ta
 	talk := p.converse(seat, llm.Validator, part, task, submitVerdict)
 	talk.inline = func(limit int) (string, string) { return p.inline(ctx, part, limit), p.inlineFor(ctx, f, limit) }
 	verdict, err := talk.verdict(ctx)
-	if fault, tooLong := overflow(err); tooLong {
+	if overflowed(err) {
 		if halves := part.halves(); halves != nil {
 			if verdict, err = p.validateIn(ctx, seat, f, task, nearest(halves, f.File, f.Line)); err == nil {
-				fault.Keep()
+				talk.settle()
 			}
 		}
 	}
