@@ -54,6 +54,9 @@ func (r *run) askMetaReview(ctx context.Context) {
 
 	for i, f := range doubtful {
 		judgement := judgements[i]
+		if misconfigured(errs[i]) {
+			r.abort(errs[i])
+		}
 		switch {
 		case errs[i] != nil:
 			report.Notes = append(report.Notes, fmt.Sprintf("The meta-review of finding %s failed, so it stays: %s", f.ID, r.cause(ctx, errs[i])))

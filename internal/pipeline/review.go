@@ -103,7 +103,11 @@ func (r *run) passGate() {
 }
 
 func (r *run) dismissals() []finding.Dismissal {
-	return slices.Concat(r.history.Dismissals, r.feedback.Dismissals())
+	dismissals := slices.Concat(r.history.Dismissals, r.feedback.Dismissals())
+	for i := range dismissals {
+		dismissals[i].Reason = r.Mask(dismissals[i].Reason)
+	}
+	return dismissals
 }
 
 // account gives every file its coverage, and the run its verdict.

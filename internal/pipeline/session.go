@@ -74,7 +74,8 @@ func Prepare(ctx context.Context, options Options) (*Session, error) {
 		s.readImports,
 		s.selectReviewers,
 	} {
-		if err := stage(ctx); err != nil {
+		// A stage that was interrupted may have taken a file it couldn't read for an absent one.
+		if err := cmp.Or(stage(ctx), ctx.Err()); err != nil {
 			s.Close()
 			return nil, err
 		}
@@ -135,6 +136,10 @@ func (s *Session) analyse(ctx context.Context) (err error) {
 	s.notes = append(s.notes, s.analysis.Notes...)
 	s.source = gate.NewSource(s.masked, s.analysis.Head, s.analysis.Base)
 	checked, err := checks.Run(ctx, s.Change, s.analysis, found)
+	for i := range checked {
+		// A check reads the unmasked code, and may cite the start of a line.
+		checked[i].WhyItMatters = secrets.WithoutCutTokens(checked[i].WhyItMatters)
+	}
 	s.candidates = append(s.candidates, checked...)
 	return err
 }
