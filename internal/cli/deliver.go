@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,9 +49,22 @@ func parseOutputs(values []string) ([]outputFile, error) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			return nil, fmt.Errorf("--output %q: %s is a folder", value, path)
 		}
+		if link := linkOn(path); link != "" {
+			return nil, fmt.Errorf("--output %q: %s is a symbolic link, which a change could aim at any file: remove it, or give an absolute path", value, link)
+		}
 		files = append(files, outputFile{format, path})
 	}
 	return files, nil
+}
+
+// linkOn returns a symbolic link on a path below the current folder, if there is one.
+func linkOn(path string) string {
+	for ; filepath.IsLocal(path) && path != "."; path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return path
+		}
+	}
+	return ""
 }
 
 // deliver writes a report everywhere that it should go, standard output last so
@@ -60,6 +74,7 @@ func (a *app) deliver(ctx context.Context, r *result.Report, d delivery) error {
 		r.Failures = append(r.Failures, fmt.Sprintf("%s could not be written: %v", what, err))
 		r.Settle()
 	}
+	failures := len(r.Failures)
 	var written []outputFile
 	for _, file := range d.files {
 		if err := file.write(r); err != nil {
@@ -73,14 +88,15 @@ func (a *app) deliver(ctx context.Context, r *result.Report, d delivery) error {
 			fail("The job summary", err)
 		}
 	}
-	if len(written) < len(d.files) {
-		for _, file := range written {
-			_ = file.write(r) // again, with the verdict that the failure gave it
-		}
-	}
 	if err := report.Write(a.stdout, d.format, r, a.style(a.stdout)); err != nil {
 		fail("The report", err)
 		a.warn(r.Failures[len(r.Failures)-1])
+	}
+	for _, file := range written {
+		// A pipe would get two reports.
+		if info, err := os.Stat(file.path); len(r.Failures) > failures && err == nil && info.Mode().IsRegular() {
+			_ = file.write(r) // again, with the verdict that the failure gave it
+		}
 	}
 	if err := a.saveLastRun(context.WithoutCancel(ctx), r); err != nil {
 		a.warn("'review explain' won't know of this run: " + err.Error())

@@ -56,7 +56,7 @@ func (a *app) exitCode(ctx context.Context, err error) int {
 	switch verdict := o.report.Verdict; {
 	case verdict == result.Blocked && !shadow:
 		return exitBlocked
-	case verdict == result.Incomplete && (interrupted || !shadow && !o.tolerateIncomplete):
+	case interrupted && len(o.report.Failures) > 0, verdict == result.Incomplete && !shadow && !o.tolerateIncomplete:
 		return exitIncomplete
 	}
 	return exitPass

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -16,13 +15,7 @@ import (
 // writePlan prints what a review would ask.
 func writePlan(w io.Writer, plan pipeline.Plan, format report.Format) error {
 	if format == report.JSON {
-		content, err := json.MarshalIndent(plan, "", "  ")
-		if err != nil {
-			return err
-		}
-		// A file's name may hold a CI command; JSON can spell its "#" another way.
-		_, err = fmt.Fprintln(w, strings.ReplaceAll(string(content), "##", `#\u0023`))
-		return err
+		return report.WriteValue(w, plan, "  ")
 	}
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "Dry run of %.12s..%.12s: no model was asked.\n", plan.Scope.Base, plan.Scope.Head)
