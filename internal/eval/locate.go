@@ -162,12 +162,28 @@ func (l *locator) inspect(ctx context.Context, repo *git.Repo, c manifest.Case) 
 		return t, err
 	}
 	for _, defect := range c.Defects {
-		if _, err = repo.Run(ctx, "rev-parse", "--verify", "--quiet", c.Commit+":"+defect.File); err == nil {
-			continue
-		}
-		if _, err = repo.Tree(t.parent).Read(defect.File); errors.Is(err, fs.ErrNotExist) {
-			return t, fmt.Errorf("commit %.12s has no file %s: give the path as it was then, from the repository's top", c.Commit, defect.File)
+		if err := t.check(ctx, repo, defect); err != nil {
+			return t, err
 		}
 	}
 	return t, nil
+}
+
+// check refuses a label that no finding could match, as it would count as a miss.
+func (t target) check(ctx context.Context, repo *git.Repo, defect manifest.Defect) error {
+	kind, err := repo.Run(ctx, "cat-file", "-t", t.Commit+":"+defect.File)
+	if err != nil {
+		if _, err = repo.Tree(t.parent).Read(defect.File); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("commit %.12s has no file %s: give the path as it was then, from the repository's top", t.Commit, defect.File)
+		}
+		return nil
+	}
+	if strings.TrimSpace(string(kind)) == "tree" {
+		return fmt.Errorf("%s is a folder in commit %.12s: name the file that holds the defect", defect.File, t.Commit)
+	}
+	content, err := repo.Tree(t.Commit).Read(defect.File)
+	if lines := len(text.Lines(text.Decode(content))); err == nil && defect.StartLine > lines+nearby {
+		return fmt.Errorf("%s has %s in commit %.12s, and start_line is %d: give the line as it was then", defect.File, text.Count(lines, "line"), t.Commit, defect.StartLine)
+	}
+	return nil
 }

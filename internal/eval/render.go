@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -38,9 +37,7 @@ type page struct {
 // Write prints results.
 func Write(w io.Writer, format Format, r *Results) error {
 	if format == JSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
+		return report.WriteValue(w, r, "  ")
 	}
 	p := &page{markdown: format == Markdown}
 	p.heading(r.title())

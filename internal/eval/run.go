@@ -20,6 +20,7 @@ import (
 	"review/internal/pipeline"
 	"review/internal/policy"
 	"review/internal/result"
+	"review/internal/store"
 )
 
 // baselinePersona is the baseline's only reviewer.
@@ -91,6 +92,9 @@ func Run(ctx context.Context, cases []manifest.Case, options Options) (*Results,
 		}
 	}
 	r := &runner{Options: options, saved: openSaved(options.Review.Model.CacheDir)}
+	if dir := options.Review.Model.CacheDir; dir != "" {
+		defer store.Trim(filepath.Join(dir, cacheFolder), maxCacheBytes)
+	}
 	if err := r.work(ctx, jobs); err != nil {
 		return nil, err
 	}
@@ -136,7 +140,7 @@ func (r *runner) settings(j *job) pipeline.Options {
 	}
 	// Each repeat has replies of its own: replaying another's would hide every flip.
 	if dir := options.Model.CacheDir; dir != "" {
-		options.Model.CacheDir = filepath.Join(dir, "eval", fmt.Sprintf("%s-%d", arm, j.repeat))
+		options.Model.CacheDir = filepath.Join(dir, cacheFolder, fmt.Sprintf("%s-%d", arm, j.repeat))
 	}
 	return options
 }

@@ -6,12 +6,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"review/internal/store"
 )
 
-// savedVersion is the format of a saved trial. One of another version is made again.
-const savedVersion = 1
+const (
+	// savedVersion is the format of a saved trial. One of another version is made again.
+	savedVersion = 1
+	// cacheFolder holds the saved trials and each repeat's replies, in at most maxCacheBytes.
+	cacheFolder   = "eval"
+	maxCacheBytes = 500 << 20
+)
 
 // savedTrials keeps each complete trial in a file of its own, so that a run
 // can be cut short at any point and two can share the folder.
@@ -34,7 +40,7 @@ func openSaved(cacheDir string) savedTrials {
 	if cacheDir == "" || err != nil {
 		return savedTrials{}
 	}
-	return savedTrials{filepath.Join(cacheDir, "eval", "trials"), fmt.Sprint(info.Size(), info.ModTime().UnixNano())}
+	return savedTrials{filepath.Join(cacheDir, cacheFolder, "trials"), fmt.Sprint(info.Size(), info.ModTime().UnixNano())}
 }
 
 // key changes with all that a trial's result depends on.
@@ -47,7 +53,9 @@ func (s savedTrials) load(key string) (Trial, bool) {
 		return Trial{}, false
 	}
 	var saved savedTrial
-	data, err := os.ReadFile(filepath.Join(s.dir, key+".json"))
+	path := filepath.Join(s.dir, key+".json")
+	data, err := os.ReadFile(path)
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // in use, so the last to be trimmed
 	ok := err == nil && json.Unmarshal(data, &saved) == nil && saved.Version == savedVersion && saved.Key == key
 	saved.Trial.Resumed = true
 	return saved.Trial, ok

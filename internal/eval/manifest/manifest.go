@@ -14,6 +14,7 @@ import (
 	"reflect"
 	"strings"
 
+	"review/internal/report"
 	"review/internal/text"
 )
 
@@ -55,11 +56,9 @@ type Defect struct {
 
 // Write writes cases, one on a line.
 func Write(w io.Writer, cases []Case) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
 	for _, c := range cases {
 		c.Version, c.Defects = Version, append([]Defect{}, c.Defects...)
-		if err := encoder.Encode(c); err != nil {
+		if err := report.WriteValue(w, c, ""); err != nil {
 			return err
 		}
 	}
