@@ -57,7 +57,7 @@ func (r *run) carryBlockers() {
 		case i < 0:
 			r.carried = append(r.carried, f)
 		case !slices.ContainsFunc(r.report.Dropped, func(d finding.Dropped) bool { return d.Stage == finding.StageDismissed && finding.Same(d.Finding, f) }):
-			dismissed = append(dismissed, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: r.Mask(DismissalReason(dismissals[i]))})
+			dismissed = append(dismissed, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: r.Mask(dismissals[i].String())})
 		}
 	}
 	r.renumber(dismissed)
@@ -92,10 +92,15 @@ func (r *run) absorb(c *carry, matches func(*carry, finding.Candidate) bool) {
 		return
 	}
 	f.File, f.Line, f.EndLine, f.BaseLine = fresh.File, fresh.Line, fresh.EndLine, fresh.BaseLine
-	f.Quote, f.Excerpt, f.Edits, f.Severity = fresh.Quote, fresh.Excerpt, fresh.Edits, min(f.Severity, fresh.Severity)
+	f.Quote, f.Excerpt, f.Edits, f.Severity = fresh.Quote, fresh.Excerpt, nil, min(f.Severity, fresh.Severity)
+	// Edits come with the labels that say who may apply them, and an advisory label would lift the block.
+	if fresh.AutofixClass != finding.Advisory {
+		f.Edits, f.SuggestedFix = fresh.Edits, fresh.SuggestedFix
+		f.AutofixClass, f.Owner, f.RequiresVerification = fresh.AutofixClass, fresh.Owner, fresh.RequiresVerification
+	}
 	if !c.standing {
 		// The old evidence is about code that is gone, and a validator would call it fixed.
-		f.Title, f.WhyItMatters, f.Evidence, f.SuggestedFix = fresh.Title, fresh.WhyItMatters, fresh.Evidence, fresh.SuggestedFix
+		f.Title, f.WhyItMatters, f.Evidence = fresh.Title, fresh.WhyItMatters, fresh.Evidence
 	}
 	r.passed = slices.Delete(r.passed, i, i+1)
 }
@@ -139,18 +144,6 @@ func (s *Session) Imported() string {
 // Dismisses reports whether d covers f: by its code and words, or by its whole ID if that is all d has.
 func Dismisses(d finding.Dismissal, f finding.Finding) bool {
 	return finding.Same(d.Finding, f) || d.Finding.Title == "" && d.Finding.ID == f.ID
-}
-
-// DismissalReason says who dismissed a finding, and why.
-func DismissalReason(d finding.Dismissal) string {
-	reason := "dismissed"
-	if d.By != "" {
-		reason += " by " + d.By
-	}
-	if d.Reason != "" {
-		reason += ": " + d.Reason
-	}
-	return reason
 }
 
 // renumber gives a new suffix to each of this run's findings that has an older one's ID.

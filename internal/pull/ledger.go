@@ -49,7 +49,7 @@ func readLedger(ctx context.Context, client *github.Client, number int) (*ledger
 	for i := range l.Records {
 		switch r := &l.Records[i]; {
 		case r.Status != fixed && r.dismissal != nil:
-			r.Status, r.why = dismissed, pipeline.DismissalReason(r.dismissal.of(r.Finding))
+			r.Status, r.why = dismissed, r.dismissal.of(r.Finding).String()
 		case r.Status == dismissed:
 			r.Status, r.withdrawn = open, true
 		}
@@ -66,7 +66,7 @@ func (l *ledger) honourFeedback(base tree.Tree) {
 	log, _ := feedback.Load(base)
 	for _, d := range log.Dismissals() {
 		if r := l.find(func(r *record) bool { return r.Status == open && r.is(d.Finding) }); r != nil {
-			r.Status, r.why, r.withdrawn = dismissed, pipeline.DismissalReason(d), false
+			r.Status, r.why, r.withdrawn = dismissed, d.String(), false
 		}
 	}
 }
@@ -177,7 +177,7 @@ func dropDismissed(report *result.Report, dismissals []finding.Dismissal, mask f
 		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return pipeline.Dismisses(d, f) })
 		if i >= 0 {
 			f.Blocking = false
-			report.Dropped = append(report.Dropped, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: mask(pipeline.DismissalReason(dismissals[i]))})
+			report.Dropped = append(report.Dropped, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: mask(dismissals[i].String())})
 		}
 		return i >= 0
 	})
