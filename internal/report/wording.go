@@ -111,7 +111,7 @@ func verdictDetail(r *result.Report) string {
 // wayOut tells the author of a blocked change what to do, and the command to type.
 func wayOut(r *result.Report, f finding.Finding) (advice, command string) {
 	if r.Scope.PR != nil {
-		return "Fix it, or have someone with write access comment on the pull request:", "/review dismiss " + f.ID + " REASON"
+		return "Fix it, or have someone with write access comment this on the pull request, and re-run the check:", "/review dismiss " + f.ID + " REASON"
 	}
 	return "Fix it, or dismiss it (counts in CI once the record is on the base branch):", "review feedback dismiss " + f.ID + ` --reason "..."`
 }
