@@ -3,10 +3,12 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"review/internal/diff"
 	"review/internal/finding"
+	"review/internal/syntax"
 	"review/internal/text"
 	"review/internal/tree"
 )
@@ -17,6 +19,8 @@ const (
 	// aroundUse is the same for a use of a changed symbol, of which inlinedUses are shown.
 	aroundUse   = 12
 	inlinedUses = 20
+	// searchedNames bounds the symbols whose uses are sought: git grep tries each on every line.
+	searchedNames = 40
 )
 
 const noToolsNotice = "## No tools\n\nThe tools are not available, so give your answer as the JSON object in your reply. In their place, here is code at head: around the changes, and where the changed symbols are used."
@@ -25,21 +29,35 @@ const noToolsNotice = "## No tools\n\nThe tools are not available, so give your 
 // the uses of the symbols that they touch, in at most limit characters each.
 func (p *Panel) inline(ctx context.Context, part *Part, limit int) string {
 	nearby := excerpts{files: p.Change.Head.Tree, limit: limit}
-	var names []string
-	seen := map[string]bool{}
 	for _, piece := range part.pieces {
-		parsed := p.Analysis.Head(piece.file.Path)
 		for _, row := range piece.rows {
-			if row.kind != diff.Add && row.kind != diff.Remove {
-				continue
-			}
-			nearby.show(piece.file.Path, row.head, around)
-			if name := bareName(parsed.Enclosing(row.head)); name != "" && !seen[name] {
-				seen[name], names = true, append(names, name)
+			if row.changed() {
+				nearby.show(piece.file.Path, row.head, around)
 			}
 		}
 	}
-	return nearby.out.String() + p.inlineUses(ctx, names, limit)
+	return nearby.out.String() + p.inlineUses(ctx, touchedNames(part, p.Analysis.Head), limit)
+}
+
+func (r row) changed() bool { return r.kind == diff.Add || r.kind == diff.Remove }
+
+// touchedNames lists the first searchedNames symbols that a part changes.
+func touchedNames(part *Part, parse func(path string) *syntax.File) []string {
+	var names []string
+	for _, piece := range part.pieces {
+		parsed := parse(piece.file.Path)
+		for _, row := range piece.rows {
+			if !row.changed() {
+				continue
+			}
+			if name := bareName(parsed.Enclosing(row.head)); name != "" && !slices.Contains(names, name) {
+				if names = append(names, name); len(names) == searchedNames {
+					return names
+				}
+			}
+		}
+	}
+	return names
 }
 
 // inlineFor is the same for one finding, which may lie outside the diff.
