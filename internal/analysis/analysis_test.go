@@ -145,7 +145,7 @@ func TestVersions(t *testing.T) {
 			"web/tsconfig.json": "{\n// \"target\": \"es5\",\n\"target\": \"ES2022\"}",
 		}, "Node.js ^20.19.0 || >=22 (package.json)\nTypeScript ~5.9.2 (package.json)\nTypeScript target ES2022 (web/tsconfig.json)"},
 		{"c/src/a.rs", tree.Map{"c/Cargo.toml": "edition.workspace = true\nrust-version = \"1.85\"\n", "Cargo.toml": "edition = \"2024\"\n"}, "Rust edition 2024 (Cargo.toml)\nRust 1.85 (c/Cargo.toml)"},
-		{"A.java", tree.Map{"pom.xml": "<maven.compiler.release>17</maven.compiler.release>"}, "Java 17 (pom.xml)"},
+		{"A.java", tree.Map{"pom.xml": "<maven.compiler.release>17</maven.compiler.release><testRelease>21</testRelease>"}, "Java 17 (pom.xml)\nJava for tests 21 (pom.xml)"},
 		{"a.kt", tree.Map{"build.gradle.kts": "kotlin(\"jvm\") version \"2.1.0\"\njvmToolchain(21)\n"}, "Java 21 (build.gradle.kts)\nKotlin 2.1.0 (build.gradle.kts)"},
 		{"a.rb", tree.Map{".ruby-version": "ruby-3.3.1\n"}, "Ruby 3.3.1 (.ruby-version)"},
 		{"a.php", tree.Map{"composer.json": `{"require": {"php": "^8.2"}}`}, "PHP ^8.2 (composer.json)"},

@@ -47,6 +47,7 @@ var settings = []setting{
 	{syntax.Rust, "Rust", "Cargo.toml", `(?m)^\s*rust-version\s*=\s*["']` + version},
 	{syntax.Rust, "Rust", "rust-toolchain.toml rust-toolchain", `(?m)^\s*(?:channel\s*=\s*["'])?(\d[\d.]*|stable|beta|nightly)`},
 	{syntax.Java, "Java", "pom.xml", `<(?:maven\.compiler\.(?:release|source)|java\.version|release|source)>\s*(\d[\d.]*)\s*<`},
+	{syntax.Java, "Java for tests", "pom.xml", `<(?:maven\.compiler\.)?test(?:Release|Source)>\s*(\d[\d.]*)\s*<`},
 	{syntax.Java, "Java", gradle, `(?:JavaLanguageVersion\.of\(|jvmToolchain\(|sourceCompatibility\s*=?\s*(?:JavaVersion\.VERSION_|["'])?)(\d[\d._]*)`},
 	{syntax.Java, "Java", ".java-version", `(?m)^\s*(\d[\d.]*)`},
 	{syntax.Java, "Kotlin", gradle, `(?:kotlin\("\w+"\)|org\.jetbrains\.kotlin\.\w+["']\)?)\s*version\s*["'](\d[\d.]*)`},
