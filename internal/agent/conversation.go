@@ -2,10 +2,8 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"review/internal/llm"
@@ -114,35 +112,25 @@ func (c *conversation) serve(ctx context.Context, reply llm.Reply) {
 		return output
 	})
 	if c.toolTurns >= c.panel.limits.ToolTurns || left < leastResult {
-		turn.Text += "\nYou can read no more. Give your answer now, from what you have seen."
+		turn.Text = "You can read no more. Give your answer now, from what you have seen."
 	}
 }
 
 // repair tells the model what is wrong with its answer, and gets another.
 func (c *conversation) repair(ctx context.Context, complaint string) (draft, error) {
 	turn := c.respond(func(llm.ToolCall) string { return "Not accepted: see below." })
-	turn.Text += complaint
+	turn.Text = complaint
 	return c.answer(ctx)
 }
 
 // respond adds the model's last turn and the results of its calls, and returns
 // the new user turn for more text.
 func (c *conversation) respond(run func(llm.ToolCall) string) *llm.Message {
-	said, turn := c.last, llm.Message{Speaker: llm.User}
-	// Servers refuse a history with broken arguments, so such calls go back as text.
-	asText := slices.ContainsFunc(said.Calls, func(call llm.ToolCall) bool { return !json.Valid([]byte(call.Arguments)) })
-	if asText {
-		said = llm.Message{Speaker: llm.Assistant, Text: said.Text}
-	}
+	turn := llm.Message{Speaker: llm.User}
 	for _, call := range c.last.Calls {
-		if asText {
-			said.Text += "\n" + call.Name + " " + call.Arguments
-			turn.Text += run(call) + "\n"
-		} else {
-			turn.Results = append(turn.Results, llm.ToolResult{CallID: call.ID, Text: run(call)})
-		}
+		turn.Results = append(turn.Results, llm.ToolResult{CallID: call.ID, Text: run(call)})
 	}
-	c.request.Messages = append(c.request.Messages, said, turn)
+	c.request.Messages = append(c.request.Messages, c.last, turn)
 	return &c.request.Messages[len(c.request.Messages)-1]
 }
 

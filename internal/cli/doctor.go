@@ -26,8 +26,6 @@ import (
 	"review/internal/tree"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
-
 func newDoctorCommand(a *app) *cobra.Command {
 	flags := &modelFlags{}
 	cmd := &cobra.Command{

@@ -22,8 +22,6 @@ const (
 	maxJobs   = 64
 )
 
-func init() { commands = append(commands, newEvalCommand) }
-
 func newEvalCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval",

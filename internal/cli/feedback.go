@@ -19,17 +19,15 @@ import (
 	"review/internal/tree"
 )
 
-// feedbackCommands builds the subcommands of `review feedback`. A file with one
-// of its own appends to it in init.
+// feedbackCommands builds the subcommands of `review feedback`.
 var feedbackCommands = []func(*app) *cobra.Command{
 	signalCommand("accept", feedback.Accepted, "Record that a finding of the last run was right"),
 	signalCommand("dismiss", feedback.Dismissed, "Record that a finding of the last run was wrong, so that it doesn't come back"),
 	signalCommand("ignore", feedback.Ignored, "Record that a finding of the last run was left unjudged"),
 	newStatsCommand,
 	newExemplarCommand,
+	newSyncCommand,
 }
-
-func init() { commands = append(commands, newFeedbackCommand) }
 
 func newFeedbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

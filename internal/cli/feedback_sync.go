@@ -13,8 +13,6 @@ import (
 	"review/internal/text"
 )
 
-func init() { feedbackCommands = append(feedbackCommands, newSyncCommand) }
-
 func newSyncCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "sync PR",

@@ -17,8 +17,6 @@ import (
 	"review/internal/tree"
 )
 
-func init() { commands = append(commands, newInitCommand) }
-
 func newInitCommand(a *app) *cobra.Command {
 	var workflow bool
 	cmd := &cobra.Command{

@@ -17,8 +17,6 @@ import (
 	"review/internal/tree"
 )
 
-func init() { commands = append(commands, newPersonasCommand) }
-
 func newPersonasCommand(a *app) *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{

@@ -20,8 +20,10 @@ type app struct {
 	lookupEnv             func(string) (string, bool)
 }
 
-// commands builds the subcommands. A file with a command of its own appends to it in init.
-var commands = []func(*app) *cobra.Command{newRunCommand, newAnalyzeCommand, newExplainCommand, newVersionCommand}
+var commands = []func(*app) *cobra.Command{
+	newRunCommand, newAnalyzeCommand, newExplainCommand, newFeedbackCommand, newEvalCommand,
+	newUndoCommand, newInitCommand, newDoctorCommand, newPersonasCommand, newVersionCommand,
+}
 
 // Main runs the command line and returns the exit code.
 func Main() int {

@@ -10,8 +10,6 @@ import (
 	"review/internal/store"
 )
 
-func init() { commands = append(commands, newUndoCommand) }
-
 func newUndoCommand(a *app) *cobra.Command {
 	var forget bool
 	cmd := &cobra.Command{

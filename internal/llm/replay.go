@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,9 +21,8 @@ import (
 const (
 	// replayFormat opens every entry. An entry of another version is a miss.
 	replayFormat = "review-reply/1"
-	// maxReplayBytes bounds the cache, in which an entry takes at least one disk block.
+	// maxReplayBytes bounds the cache.
 	maxReplayBytes = 100 << 20
-	diskBlock      = 4 << 10
 )
 
 // A digest identifies content.
@@ -142,20 +140,7 @@ func (c *replayCache) save(key digest, e entry) {
 
 // trim removes the least recently used entries beyond limit bytes, if this run added any.
 func (c *replayCache) trim(limit int64) {
-	if !c.grown.Swap(false) {
-		return
-	}
-	listed, _ := os.ReadDir(c.path(""))
-	files := make([]fs.FileInfo, 0, len(listed))
-	for _, item := range listed {
-		if info, err := item.Info(); err == nil {
-			files = append(files, info)
-		}
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, file := range files {
-		if limit -= max(file.Size(), diskBlock); limit < 0 {
-			_ = os.Remove(c.path(file.Name()))
-		}
+	if c.grown.Swap(false) {
+		store.Trim(c.path(""), limit)
 	}
 }

@@ -158,7 +158,7 @@ func TestLeastRecentlyUsedEntriesGo(t *testing.T) {
 		}
 	}
 	cache.load(digest{0})
-	cache.trim(2 * diskBlock)
+	cache.trim(8 << 10) // two disk blocks
 	for i, want := range []bool{true, false, false, true} {
 		if _, held := cache.load(digest{byte(i)}); held != want {
 			t.Errorf("entry %d is held: %t", i, held)
