@@ -34,7 +34,7 @@ func (s *Session) connect(context.Context) error {
 	s.service, s.unusable = llm.New(llm.Config{
 		Provider: options.Provider, BaseURL: options.BaseURL, APIKey: options.APIKey, Getenv: s.getenv,
 		Models:   append([]string{s.Model}, slices.Sorted(maps.Values(config.Models))...),
-		CacheDir: options.CacheDir, Temperature: config.Temperature,
+		CacheDir: options.CacheDir, Mask: s.Mask, Temperature: config.Temperature,
 		OutputTokens: config.Limits.OutputTokens, RunTokens: config.Limits.RunTokens,
 		Concurrency: config.Limits.Concurrency,
 		// A long --timeout is all that a slow model needs; half leaves time for one retry.
