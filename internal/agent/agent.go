@@ -47,6 +47,8 @@ type Panel struct {
 	// room is the tokens that the window has left for a part and what the tools add.
 	room     int
 	toolless atomic.Bool
+	// toolFailures counts the tool calls that the repository could not serve.
+	toolFailures atomic.Int64
 }
 
 const (
@@ -72,6 +74,9 @@ func NewPanel(client llm.Client, subject Subject) (*Panel, error) {
 
 // Toolless reports whether a server took no tools, so that context was inlined.
 func (p *Panel) Toolless() bool { return p.toolless.Load() }
+
+// ToolFailures is how many sound tool calls failed, as a damaged clone makes them.
+func (p *Panel) ToolFailures() int { return int(p.toolFailures.Load()) }
 
 // A Seat is who holds a conversation.
 type Seat struct {

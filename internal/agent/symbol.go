@@ -28,7 +28,7 @@ func (p *Panel) findSymbol(ctx context.Context, arguments toolArguments) (string
 	}
 	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{Patterns: []string{name}, Word: true, Globs: arguments.globs(), Limit: countedMatches})
 	if err != nil {
-		return "", err
+		return "", p.failed(err)
 	}
 	rank := func(m tree.Match) int {
 		switch {
@@ -49,7 +49,7 @@ func (p *Panel) findSymbol(ctx context.Context, arguments toolArguments) (string
 		}
 		lines, err := readLinesOf(p.Change.Head.Tree, d.path)
 		if err != nil {
-			return "", err
+			return "", p.failed(err)
 		}
 		out.WriteString(numbered(lines, d.StartLine, min(d.EndLine, d.StartLine+definitionLines-1)))
 	}

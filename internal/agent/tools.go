@@ -95,6 +95,14 @@ func (p *Panel) runTool(ctx context.Context, call llm.ToolCall, limit int) strin
 	return data(output)
 }
 
+// failed counts an error that is not the model's doing, for the report.
+func (p *Panel) failed(err error) error {
+	if !errors.Is(err, tree.ErrTooLarge) && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		p.toolFailures.Add(1)
+	}
+	return err
+}
+
 func (p *Panel) readFile(arguments toolArguments) (string, error) {
 	name, files := path.Clean(arguments.Path), p.Change.Head.Tree
 	switch strings.ToLower(arguments.Revision) {
@@ -113,7 +121,7 @@ func (p *Panel) readFile(arguments toolArguments) (string, error) {
 		return "", fmt.Errorf("%s is not a tracked file at %s%s", showPath(name), arguments.Revision, folderHint(files, name))
 	}
 	if err != nil {
-		return "", err
+		return "", p.failed(err)
 	}
 	from, to := max(arguments.StartLine, 1), len(lines)
 	if from > to {
@@ -175,6 +183,9 @@ func (p *Panel) search(ctx context.Context, arguments toolArguments) (string, er
 	matches, err := p.Change.Head.Tree.Search(ctx, tree.Query{
 		Patterns: []string{arguments.Pattern}, Regexp: arguments.Regex, Globs: arguments.globs(), Limit: countedMatches,
 	})
+	if err != nil && !arguments.Regex { // with one, the expression is the likely fault
+		err = p.failed(err)
+	}
 	return listMatches(matches), err
 }
 

@@ -35,6 +35,9 @@ func parseOutputs(values []string) ([]outputFile, error) {
 		if path == "" {
 			return nil, fmt.Errorf("--output %q: write it as FORMAT=FILE, such as sarif=review.sarif", value)
 		}
+		if path == "-" {
+			return nil, fmt.Errorf("--output %q: for standard output, use --format %s", value, name)
+		}
 		format, err := report.ParseFormat(name)
 		if err != nil {
 			return nil, fmt.Errorf("--output %q: %w", value, err)

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"review/internal/diff"
 	"review/internal/finding"
 	"review/internal/gate"
 	"review/internal/result"
+	"review/internal/text"
 )
 
 // A run is one review on its way to a report.
@@ -122,7 +124,7 @@ func (r *run) account() {
 			entry.Status, entry.Reason = result.ChecksOnly, "no model is named"
 		case r.unread[file.Path] != "":
 			entry.Status, entry.Reason = result.Failed, r.unread[file.Path]
-		case file.HunksOnly:
+		case file.HunksOnly && file.OldMode != diff.Symlink && file.NewMode != diff.Symlink:
 			entry.Reason = "from its hunks alone: the working tree doesn't match the patch"
 		}
 		report.Coverage = append(report.Coverage, entry)
@@ -134,6 +136,9 @@ func (r *run) account() {
 	}
 	if r.panel != nil && r.panel.Toolless() {
 		report.Notes = append(report.Notes, "The server has no tool support, so the model could not explore the repository: the code around the changes and their uses was inlined instead.")
+	}
+	if r.panel != nil && r.panel.ToolFailures() > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("%s of the repository failed, so the model had less context than it asked for. Check the clone with git fsck.", text.Count(r.panel.ToolFailures(), "read")))
 	}
 	for i, note := range report.Notes {
 		report.Notes[i] = r.Mask(note)
