@@ -17,8 +17,13 @@ import (
 	"strings"
 )
 
-// Each changed file has this many lines added, and as many removed.
-const linesEachWay = 50
+const (
+	// linesPerFile is the least that an average file adds to a change.
+	linesPerFile = 100
+	// linesEachWay are added to each, and as many removed. It is more than half,
+	// since git matches some of them with each other.
+	linesEachWay = 54
+)
 
 // changeSizes are the branches of a repository, each one commit after main.
 var changeSizes = []int{500, 5_000, 50_000}
@@ -45,7 +50,7 @@ func (b *bench) build(name string, total int) repo {
 	goroot := os.DirFS(strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output()))))
 	var changed []edited
 	var others []string
-	wanted := slices.Max(changeSizes) / (2 * linesEachWay)
+	wanted := slices.Max(changeSizes) / linesPerFile
 	check(fs.WalkDir(goroot, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -90,7 +95,7 @@ func (b *bench) build(name string, total int) repo {
 	onBranch("lock", func() { r.write("go.sum", []byte("example.com/a v1.0.0 h1:a=\n")) })
 	for _, lines := range changeSizes {
 		onBranch(branch(lines), func() {
-			for _, file := range changed[:lines/(2*linesEachWay)] {
+			for _, file := range changed[:lines/linesPerFile] {
 				r.write(file.path, file.head)
 			}
 		})
