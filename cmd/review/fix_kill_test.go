@@ -54,8 +54,8 @@ func TestKilledWhileWriting(t *testing.T) {
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		ended := make(chan error, 1)
-		go func() { ended <- cmd.Wait() }()
+		ended := make(chan struct{}, 1)
+		go func() { _ = cmd.Wait(); ended <- struct{}{} }()
 		for writing := false; !writing && len(ended) == 0; {
 			entries, _ := os.ReadDir(site)
 			first, err := os.Stat(filepath.Join(site, "0.conf"))
