@@ -27,11 +27,10 @@ const (
 // expression only if it has the rule's keyword and a run of token characters
 // that is long enough, and of a long line only the surroundings of such runs do.
 func detectLine(line string) []hit {
-	runs := tokenRuns(line)
+	hits, runs := urlPasswords(line), tokenRuns(line)
 	if len(runs) == 0 && !strings.Contains(line, "curl") {
-		return nil
+		return hits
 	}
-	var hits []hit
 	lower := lowerASCII(line)
 	delimitedRuns := slices.DeleteFunc(slices.Clone(runs), func(run span) bool {
 		return run.end < len(line) && strings.IndexByte("`'\" \t\r\f;\\", line[run.end]) < 0

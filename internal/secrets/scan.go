@@ -1,7 +1,7 @@
 // Package secrets finds credentials in a change and masks them in everything
 // that a model, the cache or a reader gets to see. The rules are gitleaks'
-// defaults; a "gitleaks:allow" comment has no effect, since the change under
-// review could add one.
+// defaults and one for URLs; a "gitleaks:allow" comment has no effect, since the
+// change under review could add one.
 package secrets
 
 import (

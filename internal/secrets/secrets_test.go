@@ -59,6 +59,7 @@ func read(t *testing.T, source tree.Tree, path string) string {
 func TestScan(t *testing.T) {
 	token, value := githubToken(1), random(3, alphanumerics, 28)
 	aws := "AKIA" + random(4, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 16)
+	password := "7" + random(8, alphanumerics, 11)
 	key := usablePEM(t)
 	keyBody := text.Lines(key)[1]
 	jwt := "eyJ" + random(5, alphanumerics, 30) + ".eyJ" + random(6, alphanumerics, 40) + "." + value
@@ -87,6 +88,15 @@ func TestScan(t *testing.T) {
 		{"curl over lines", "a.sh", "curl https://h \\\n  -H \"Authorization: Bearer " + value + "\"\n", "2 curl-auth-header false", value},
 		{"Kubernetes", "a.yaml", "kind: Secret\ndata:\n  db: " + encoded + "\n", "3 kubernetes-secret-yaml false", encoded},
 		{"Terraform", "a.tf", "password = \"hunter2hunter\"\n", "1 hashicorp-tf-password false", "hunter2hunter"},
+		{"database URL", "a.py", "URL = \"postgres://app:" + password + "@db.internal/shop\"\n", "1 url-password false", password},
+		{"URL with no user", "a.env", "CACHE=redis://:" + password + "%21@cache:6379\n", "1 url-password false", password},
+		{"URL password like a token", "a.env", "A=amqp://app:dapi" + password + "@h\n", "1 url-password false", password},
+		{"token in a URL", "a.sh", "git clone https://bot:" + token + "@h/r\n", "1 github-pat true", token},
+		{"URL with a plain word", "a.yml", "url: postgres://postgres:postgres@localhost/db\n", "", ""},
+		{"URL with a made-up password", "a.md", "mysql://root:Password1@h and ftp://u:abc12345@h\n", "", ""},
+		{"URL templates", "a.go", "f(\"pg://u:${DB_PW_2024}@h\", \"pg://%s:%s_v2_suffix@h\")\n", "", ""},
+		{"port before an address", "a.md", "http://localhost:8080/users/a1b2c3d4@h\n", "", ""},
+		{"image digest", "a.yml", "uses: docker://alpine:3.20.1-edge@sha256:beef\n", "", ""},
 		{"private key", "id", "\n" + key, "2 private-key true", keyBody},
 		{"key with CRLF", "id", strings.ReplaceAll(key, "\n", "\r\n"), "1 private-key true", keyBody},
 		{"key in JSON", "a.json", fmt.Sprintf("{\"k\": %q}\n", key), "1 private-key true", keyBody},

@@ -1,0 +1,37 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+)
+
+// urlPasswordRule covers connection strings, for which gitleaks has no rule.
+var urlPasswordRule = &rule{ID: "url-password", Description: "A password inside a URL, which opens the server that the URL names."}
+
+// userInfo leaves out the characters of templates and format strings. A "%" must start an escape.
+var userInfo = lazyRegexp(`://[\w.~%+-]{0,100}:((?:[\w.~!+=^&-]|%[0-9A-Fa-f]{2}){8,200})@`)
+
+// urlPasswords finds the passwords in a line's URLs that don't look made up.
+func urlPasswords(line string) []hit {
+	if !strings.Contains(line, "://") || !strings.Contains(line, "@") {
+		return nil
+	}
+	var hits []hit
+	for _, at := range userInfo().FindAllStringSubmatchIndex(line, -1) {
+		imageDigest := strings.HasPrefix(line[at[1]:], "sha256:") // docker://name:tag@sha256:...
+		if !imageDigest && likelyPassword(line[at[2]:at[3]]) {
+			hits = append(hits, hit{span{at[2], at[3]}, urlPasswordRule})
+		}
+	}
+	return hits
+}
+
+// likelyPassword lets plain words be: masking "postgres" wherever it stands would hide the code.
+func likelyPassword(s string) bool {
+	const variedEnough = 2.5
+	lower := lowerASCII(s)
+	madeUp := func(sign string) bool { return strings.Contains(lower, sign) }
+	return strings.ContainsAny(s, "0123456789") && strings.ContainsFunc(lower, func(r rune) bool { return 'a' <= r && r <= 'z' }) &&
+		entropy(s) > variedEnough && !slices.ContainsFunc(exampleSigns, madeUp) &&
+		!slices.ContainsFunc([]string{"pass", "secret", "token", "test", "12345"}, madeUp)
+}
