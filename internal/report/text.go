@@ -42,7 +42,7 @@ func renderText(r *result.Report, opts Options) string {
 	p.bullets(bold, "Notes", r.Notes)
 	p.line()
 	if len(r.Dropped) > 0 {
-		p.paragraph(2, normal, droppedSentence(r), lead{bold, "Dropped: "})
+		p.paragraph(2, normal, droppedSentence(r)+"; `review explain` says why", lead{bold, "Dropped: "})
 	}
 	if r.Usage != (result.Usage{}) {
 		p.paragraph(2, normal, usageSentence(r.Usage), lead{bold, "Usage: "})

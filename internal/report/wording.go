@@ -239,7 +239,7 @@ func droppedSentence(r *result.Report) string {
 		}
 	}
 	parts := each(stages, func(stage finding.Stage) string { return fmt.Sprintf("%s %d", stage, counts[stage]) })
-	return fmt.Sprintf("%s (%s); `review explain` says why", text.Count(len(r.Dropped), "finding"), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s (%s)", text.Count(len(r.Dropped), "finding"), strings.Join(parts, ", "))
 }
 
 func usageSentence(u result.Usage) string {
