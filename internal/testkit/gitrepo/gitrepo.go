@@ -8,12 +8,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // A Repo is a repository in a temporary folder. Its methods fail the test on any error.
 type Repo struct {
 	Dir string
 	t   testing.TB
+	// now dates its commits, a minute apart, so that no test depends on the machine's clock.
+	now time.Time
 }
 
 // New makes an empty repository on the branch main.
@@ -28,6 +31,7 @@ func New(t testing.TB) *Repo {
 func (r *Repo) Clone(flags ...string) *Repo {
 	r.t.Helper()
 	clone := folder(r.t)
+	clone.now = r.now
 	// Only a URL makes git honour --depth.
 	url := "file:///" + strings.TrimPrefix(filepath.ToSlash(r.Dir), "/")
 	clone.Git(slices.Concat([]string{"clone", "--quiet", "--template="}, flags, []string{url, "."})...)
@@ -40,7 +44,7 @@ func folder(t testing.TB) *Repo {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Repo{Dir: dir, t: t}
+	return &Repo{Dir: dir, t: t, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 }
 
 // Git runs git without the user's settings, and returns its trimmed output.
@@ -50,6 +54,7 @@ func (r *Repo) Git(args ...string) string {
 	cmd.Dir = r.Dir
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") }),
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_DATE="+r.now.Format(time.RFC3339), "GIT_COMMITTER_DATE="+r.now.Format(time.RFC3339),
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com")
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
@@ -78,6 +83,7 @@ func (r *Repo) Write(files map[string]string) {
 func (r *Repo) Commit(message string, files map[string]string) string {
 	r.t.Helper()
 	r.Write(files)
+	r.now = r.now.Add(time.Minute)
 	r.Git("add", "--all")
 	r.Git("commit", "--quiet", "--allow-empty", "--message", message)
 	return r.Git("rev-parse", "HEAD")
