@@ -17,29 +17,26 @@ import (
 	"review/internal/tree"
 )
 
-// A Check is one built-in rule.
-type Check struct {
-	// Name is the rule of its findings.
-	Name string
-	// Description says what it finds, in a sentence.
-	Description string
-	Severity    finding.Severity
-	Category    finding.Category
-
-	find func(*subject) []fault
+// A check is one built-in rule.
+type check struct {
+	// name is the rule of its findings.
+	name     string
+	severity finding.Severity
+	category finding.Category
+	find     func(*subject) []fault
 }
 
-// All lists the checks in the order that they run. Conflict markers come first:
+// all lists the checks in the order that they run. Conflict markers come first:
 // they explain whatever else is broken in their file.
-var All = []Check{
-	{"conflict-marker", "A merge conflict marker on an added line.", finding.P1, finding.CompileError, eachFile(conflictMarkers)},
-	{"secret", "A credential on an added line.", finding.P1, finding.Security, addedSecrets},
-	{"broken-data", "A JSON or YAML file that parsed before the change and no longer does.", finding.P1, finding.CompileError, eachIncluded(brokenData)},
-	{"broken-syntax", "A source file that is new or parsed before the change, and doesn't parse now.", finding.P1, finding.CompileError, eachIncluded(brokenSyntax)},
-	{"removed-symbol", "A use of a symbol that the change removed.", finding.P1, finding.CompileError, removedSymbols},
-	{"changed-arity", "A call that no longer fits the number of parameters.", finding.P1, finding.CompileError, changedArities},
-	{"focused-test", "An added focus on a test, which switches the others off.", finding.P2, finding.Testing, eachIncluded(focusedTests)},
-	{"debugger", "An added statement that starts a debugger.", finding.P2, finding.LogicError, eachIncluded(debuggers)},
+var all = []check{
+	{"conflict-marker", finding.P1, finding.CompileError, eachFile(conflictMarkers)},
+	{"secret", finding.P1, finding.Security, addedSecrets},
+	{"broken-data", finding.P1, finding.CompileError, eachIncluded(brokenData)},
+	{"broken-syntax", finding.P1, finding.CompileError, eachIncluded(brokenSyntax)},
+	{"removed-symbol", finding.P1, finding.CompileError, removedSymbols},
+	{"changed-arity", finding.P1, finding.CompileError, changedArities},
+	{"focused-test", finding.P2, finding.Testing, eachIncluded(focusedTests)},
+	{"debugger", finding.P2, finding.LogicError, eachIncluded(debuggers)},
 }
 
 // A subject is what the checks look at.
@@ -67,9 +64,9 @@ type fault struct {
 func Run(ctx context.Context, c *change.Change, a *analysis.Analysis, secretsFound []secrets.Found) ([]finding.Candidate, error) {
 	s := &subject{c, a, secretsFound, map[string]bool{}}
 	var candidates []finding.Candidate
-	for _, check := range All {
-		for _, f := range check.find(s) {
-			candidates = append(candidates, check.candidate(f))
+	for _, rule := range all {
+		for _, f := range rule.find(s) {
+			candidates = append(candidates, rule.candidate(f))
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -78,11 +75,11 @@ func Run(ctx context.Context, c *change.Change, a *analysis.Analysis, secretsFou
 	return candidates, nil
 }
 
-func (c Check) candidate(f fault) finding.Candidate {
+func (c check) candidate(f fault) finding.Candidate {
 	found := finding.Candidate{Origin: finding.FromHeuristic, Finding: finding.Finding{
 		File: f.path, Line: f.line, EndLine: f.line, BaseLine: f.baseLine, Quote: quote(f.source),
 		Title: f.title, WhyItMatters: f.why, Evidence: finding.Evidence{FailureScenario: f.scenario},
-		Category: c.Category, Rule: c.Name, Severity: c.Severity, Confidence: finding.Checked,
+		Category: c.category, Rule: c.name, Severity: c.severity, Confidence: finding.Checked,
 		AutofixClass: finding.Manual, Owner: finding.DownstreamResolver, RequiresVerification: true,
 		SuggestedFix: f.remedy, Edits: f.edits, Reviewers: []string{finding.ChecksReviewer},
 	}}
@@ -92,7 +89,7 @@ func (c Check) candidate(f fault) finding.Candidate {
 	if len(f.edits) > 0 {
 		found.AutofixClass, found.Owner = finding.SafeAuto, finding.ReviewFixer
 	}
-	if c.Category == finding.Security {
+	if c.category == finding.Security {
 		found.Owner = finding.Human // only a person can revoke a credential
 	}
 	return found
