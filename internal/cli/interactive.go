@@ -130,6 +130,5 @@ func (t *triageActions) Tracker(ctx context.Context) (string, error) {
 }
 
 func (t *triageActions) FileIssue(ctx context.Context, f finding.Finding) (string, error) {
-	issue, err := t.tracker.FileIssue(ctx, f, t.session.Change.Head.Name)
-	return issue.URL, err
+	return t.tracker.FileIssue(ctx, f, t.session.Change.Head.Name)
 }

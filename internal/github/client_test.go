@@ -169,37 +169,38 @@ func TestARedirectElsewhereGetsNoToken(t *testing.T) {
 func TestAFindingIsFiledOnce(t *testing.T) {
 	server := start(t)
 	defect := finding.Finding{ID: "0123abcd", File: "a.go", Line: 3, Severity: finding.P1, Title: "Loop reads past the last item", WhyItMatters: "Ask @octocat."}
-	file := func(f finding.Finding) Issue {
+	file := func(f finding.Finding) (url string) {
 		t.Helper()
 		client, _ := connect(t, server, githubserver.PersonalToken)
-		issue, err := client.FileIssue(t.Context(), f, strings.Repeat("a", 40))
+		url, err := client.FileIssue(t.Context(), f, strings.Repeat("a", 40))
 		if err != nil {
 			t.Fatal(err)
 		}
-		return issue
+		return url
 	}
 	first := file(defect)
-	if body := server.Issues()[0].Body; first.Existed || strings.Contains(body, " @octocat") || !strings.Contains(body, "/blob/"+strings.Repeat("a", 40)+"/a.go#L3") {
-		t.Errorf("got %+v with body %s", first, body)
+	body, number := server.Issues()[0].Body, server.Issues()[0].Number
+	if !strings.HasSuffix(first, fmt.Sprintf("/issues/%d", number)) || strings.Contains(body, " @octocat") || !strings.Contains(body, "/blob/"+strings.Repeat("a", 40)+"/a.go#L3") {
+		t.Errorf("got %s with body %s", first, body)
 	}
 
 	reworded := defect
 	reworded.ID, reworded.Title = "0123abcd-2", "The loop reads one past the last item"
-	if again := file(reworded); !again.Existed || again.URL != first.URL {
-		t.Errorf("reworded: got %+v", again)
+	if again := file(reworded); again != first || len(server.Issues()) != 1 {
+		t.Errorf("reworded: got %s", again)
 	}
-	server.CloseIssue(first.Number, "not_planned")
-	if again := file(defect); !again.Existed {
+	server.CloseIssue(number, "not_planned")
+	if file(defect) != first || len(server.Issues()) != 1 {
 		t.Error("an issue that was declined was filed again")
 	}
-	server.CloseIssue(first.Number, "completed")
-	if again := file(defect); again.Existed {
+	server.CloseIssue(number, "completed")
+	if file(defect) == first || len(server.Issues()) != 2 {
 		t.Error("a defect that came back was not filed")
 	}
 
 	huge := defect
 	huge.ID, huge.Title, huge.WhyItMatters = "ffffffff", strings.Repeat("long ", 500), strings.Repeat("<@> ", 40000)
-	if file(huge).Existed {
+	if file(huge); len(server.Issues()) != 3 {
 		t.Error("another line's finding was taken for a duplicate")
 	}
 }

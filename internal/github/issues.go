@@ -13,14 +13,6 @@ import (
 	"review/internal/text"
 )
 
-// An Issue is where a finding is tracked.
-type Issue struct {
-	Number int
-	URL    string
-	// Existed says that the finding had been filed before, and nothing was added.
-	Existed bool
-}
-
 // issueSubject is what finding.Same needs to recognise a finding in another run.
 type issueSubject struct {
 	ID    string `json:"id"`
@@ -29,7 +21,7 @@ type issueSubject struct {
 }
 
 type filedIssue struct {
-	Issue
+	url     string
 	subject issueSubject
 }
 
@@ -41,9 +33,9 @@ const (
 	maxIssueBody = MaxBody * 3 / 4
 )
 
-// IssueText is the title and body that FileIssue would post. The finding's
+// issueText is the title and body that FileIssue posts. The finding's
 // place is a link if commit is a full hash, and plain text otherwise.
-func (c *Client) IssueText(f finding.Finding, commit string) (title, body string) {
+func (c *Client) issueText(f finding.Finding, commit string) (title, body string) {
 	place := report.Span(fmt.Sprintf("%s:%d", f.File, f.Line))
 	if IsCommit(commit) && f.BaseLine == 0 {
 		place = fmt.Sprintf("[%s](%s)", place, c.FileURL(commit, f.File, f.Line, f.EndLine))
@@ -56,44 +48,44 @@ func (c *Client) IssueText(f finding.Finding, commit string) (title, body string
 }
 
 // FileIssue files a finding, unless an issue for it is open, or was filed with
-// this token and closed as not planned. The caller validates and masks it first.
-func (c *Client) FileIssue(ctx context.Context, f finding.Finding, commit string) (Issue, error) {
+// this token and closed as not planned. Either way it returns the issue's
+// address. The caller validates and masks the finding first.
+func (c *Client) FileIssue(ctx context.Context, f finding.Finding, commit string) (string, error) {
 	const action = "file the issue"
-	var issue Issue
+	var url string
 	known := func() bool {
 		i := slices.IndexFunc(c.filed, func(filed filedIssue) bool {
 			return finding.Same(f, finding.Finding{ID: filed.subject.ID, File: f.File, Title: filed.subject.Title, WhyItMatters: filed.subject.Why})
 		})
 		if i >= 0 {
-			issue = c.filed[i].Issue
+			url = c.filed[i].url
 		}
 		return i >= 0
 	}
 	if c.filed == nil {
 		if err := c.readIssues(ctx); err != nil {
-			return Issue{}, c.explain(err, action, writeIssues)
+			return "", c.explain(err, action, writeIssues)
 		}
 	}
 	if known() {
-		issue.Existed = true
-		return issue, nil
+		return url, nil
 	}
 
 	subject := issueSubject{f.ID, text.Clip(f.Title, 1000), text.Clip(f.WhyItMatters, 2000)}
-	title, body := c.IssueText(f, commit)
+	title, body := c.issueText(f, commit)
 	body = issueMarker.Line(subject) + body
 	err := c.once(ctx, func(ctx context.Context) error {
 		created, _, err := c.api.Issues.Create(ctx, c.Repo.Owner, c.Repo.Name, &api.IssueRequest{Title: &title, Body: &body})
 		if err == nil {
-			issue = Issue{Number: created.GetNumber(), URL: created.GetHTMLURL()}
-			c.filed = append(c.filed, filedIssue{issue, subject})
+			url = created.GetHTMLURL()
+			c.filed = append(c.filed, filedIssue{url, subject})
 		}
 		return err
 	}, func() (bool, error) {
 		err := c.readIssues(ctx)
 		return known(), err
 	})
-	return issue, c.explain(err, action, writeIssues)
+	return url, c.explain(err, action, writeIssues)
 }
 
 // readIssues finds the issues that review filed. It lists them, since search lags behind a write.
@@ -116,7 +108,7 @@ func (c *Client) readIssues(ctx context.Context) error {
 		for _, issue := range issues {
 			standing := issue.GetState() == "open" || issue.GetStateReason() == "not_planned"
 			if subject, err := issueMarker.Read(issue.GetBody()); err == nil && standing && !issue.IsPullRequest() {
-				filed = append(filed, filedIssue{Issue{Number: issue.GetNumber(), URL: issue.GetHTMLURL()}, subject})
+				filed = append(filed, filedIssue{issue.GetHTMLURL(), subject})
 			}
 		}
 	}
