@@ -15,7 +15,7 @@ import (
 // writePlan prints what a review would ask.
 func writePlan(w io.Writer, plan pipeline.Plan, format report.Format) error {
 	if format == report.JSON {
-		return report.WriteValue(w, plan, "  ")
+		return report.WriteJSON(w, plan, "  ")
 	}
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "Dry run of %.12s..%.12s: no model was asked.\n", plan.Scope.Base, plan.Scope.Head)

@@ -37,7 +37,7 @@ type page struct {
 // Write prints results.
 func Write(w io.Writer, format Format, r *Results) error {
 	if format == JSON {
-		return report.WriteValue(w, r, "  ")
+		return report.WriteJSON(w, r, "  ")
 	}
 	p := &page{markdown: format == Markdown}
 	p.heading(r.title())

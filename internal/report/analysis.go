@@ -15,7 +15,7 @@ import (
 func WriteAnalysis(w io.Writer, format Format, a result.Analysis, r *result.Report, opts Options) error {
 	switch format {
 	case JSON:
-		return writeJSON(w, struct {
+		return WriteJSON(w, struct {
 			result.Analysis
 			Checks []finding.Finding `json:"checks"`
 		}{analysisWithLists(a), each(slices.Concat(r.Findings, r.Unverified), findingWithLists)}, "  ")

@@ -11,9 +11,9 @@ import (
 	"review/internal/result"
 )
 
-// writeJSON writes a value so that it is safe in a terminal or a CI log, and
-// still decodes to exactly the same strings.
-func writeJSON[T any](w io.Writer, value T, indent string) error {
+// WriteJSON writes a value so that it is safe in a terminal or a CI log, and
+// still decodes to exactly the same strings. With no indent it takes one line.
+func WriteJSON[T any](w io.Writer, value T, indent string) error {
 	var encoded, safe strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

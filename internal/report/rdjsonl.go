@@ -59,7 +59,7 @@ func writeRDJSONL(w io.Writer, r *result.Report) error {
 				entry.Suggestions = []rdSuggestion{{rdRange{rdPosition{fix.Start}, rdPosition{fix.End}}, strings.Join(fix.Lines, "\n")}}
 			}
 		}
-		if err := writeJSON(w, entry, ""); err != nil {
+		if err := WriteJSON(w, entry, ""); err != nil {
 			return err
 		}
 	}

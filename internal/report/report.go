@@ -52,17 +52,17 @@ func Write(w io.Writer, format Format, r *result.Report, opts Options) error {
 	case Text:
 		return writeString(w, renderText(r, opts))
 	case JSON:
-		return writeJSON(w, withLists(*r), "  ")
+		return WriteJSON(w, withLists(*r), "  ")
 	case MarkdownFormat:
 		return writeString(w, Summary(r, SummaryOptions{}))
 	case SARIF:
-		return writeJSON(w, sarifOf(r, opts.Version), "  ")
+		return WriteJSON(w, sarifOf(r, opts.Version), "  ")
 	case GitHub:
 		return writeString(w, annotations(r)+renderText(r, opts))
 	case RDJSONL:
 		return writeRDJSONL(w, r)
 	case GitLab:
-		return writeJSON(w, codeQuality(r), "  ")
+		return WriteJSON(w, codeQuality(r), "  ")
 	}
 	_, err := ParseFormat(string(format))
 	return err

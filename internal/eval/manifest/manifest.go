@@ -58,7 +58,7 @@ type Defect struct {
 func Write(w io.Writer, cases []Case) error {
 	for _, c := range cases {
 		c.Version, c.Defects = Version, append([]Defect{}, c.Defects...)
-		if err := report.WriteValue(w, c, ""); err != nil {
+		if err := report.WriteJSON(w, c, ""); err != nil {
 			return err
 		}
 	}
