@@ -58,17 +58,16 @@ type fixer struct {
 // chooseVerify takes the command from the policy, but never from the change
 // itself, even where the rest of the policy is the working tree's.
 func (f *fixer) chooseVerify() {
-	const config = policy.Dir + "/review.yaml"
 	c, options, settings := f.session.Change, f.session.Options, f.session.Policy.Config
 	f.verify = fix.Verifier{
 		Command: settings.Verify, Env: fix.WithoutKeys(os.Environ()),
 		Timeout: cmp.Or(options.Timeout, settings.Limits.RunTimeout), Mask: f.session.Mask,
 	}
-	if options.Policy != "" || c.File(config) == nil {
+	if options.Policy != "" || c.File(policy.ConfigFile) == nil {
 		return
 	}
 	// An untracked file is the user's own, and not in the head's tree.
-	if _, err := c.Head.Tree.Read(config); err == nil {
+	if _, err := c.Head.Tree.Read(policy.ConfigFile); err == nil {
 		trusted := c.BaseTip
 		if c.Head.Name == change.Patch {
 			trusted = c.Base

@@ -18,7 +18,7 @@ import (
 )
 
 func newPersonasCommand(a *app) *cobra.Command {
-	format := "text"
+	format := report.Text
 	cmd := &cobra.Command{
 		Use:   "personas [NAME]",
 		Short: "List the reviewers and when each applies, or print one",
@@ -34,33 +34,42 @@ func newPersonasCommand(a *app) *cobra.Command {
 			return p.Personas.Names(), cobra.ShellCompDirectiveNoFileComp
 		},
 	}
-	addChoice(cmd, &format, "format", "output format", "text", "json")
+	addChoice(cmd, &format, "format", "output format", report.Text, report.JSON)
 	return cmd
 }
 
 // A personaEntry is one persona as `review personas --format json` shows it.
 type personaEntry struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	When        string `json:"when"`
-	// Source is "built-in", "team", or "replaced" for a team's version of a built-in.
-	Source string `json:"source"`
-	Path   string `json:"path"`
-	Prompt string `json:"prompt"`
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	When        string        `json:"when"`
+	Source      personaSource `json:"source"`
+	Path        string        `json:"path"`
+	Prompt      string        `json:"prompt"`
 }
 
+// A personaSource is where a persona comes from.
+type personaSource string
+
+const (
+	builtIn  personaSource = "built-in"
+	fromTeam personaSource = "team"
+	// replaced is a team's version of a built-in.
+	replaced personaSource = "replaced"
+)
+
 func entryOf(p persona.Persona) personaEntry {
-	source := "built-in"
+	source := builtIn
 	if p.Replaces {
-		source = "replaced"
+		source = replaced
 	} else if p.Path != "" {
-		source = "team"
+		source = fromTeam
 	}
 	return personaEntry{p.Name, p.Description, p.When(), source, p.Path, p.Prompt}
 }
 
 // showPersonas lists the personas of the working tree, or prints the one that is named.
-func showPersonas(ctx context.Context, out io.Writer, names []string, format string) error {
+func showPersonas(ctx context.Context, out io.Writer, names []string, format report.Format) error {
 	p, err := checkoutPolicy(ctx)
 	if err != nil {
 		return err
@@ -79,7 +88,7 @@ func showPersonas(ctx context.Context, out io.Writer, names []string, format str
 	}
 
 	switch {
-	case format == "json":
+	case format == report.JSON:
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(struct {
@@ -97,7 +106,7 @@ func showPersonas(ctx context.Context, out io.Writer, names []string, format str
 func listPersonas(entries []personaEntry, pinned []string) string {
 	var list strings.Builder
 	for _, e := range entries {
-		source := map[string]string{"built-in": "built in", "team": "the team's: ", "replaced": "the team's, in place of the built-in: "}[e.Source]
+		source := map[personaSource]string{builtIn: "built in", fromTeam: "the team's: ", replaced: "the team's, in place of the built-in: "}[e.Source]
 		fmt.Fprintf(&list, "%s (%s%s)\n  %s\n  When: %s\n\n", e.Name, source, e.Path, report.Line(e.Description), report.Line(e.When))
 	}
 	if len(pinned) > 0 {

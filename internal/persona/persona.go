@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"review/internal/finding"
 	"review/internal/text"
 	"review/internal/yamlfile"
 )
@@ -90,7 +91,7 @@ func (p *Persona) readFrontMatter(source string) error {
 
 // checkName keeps names fit for a header value and a comma-separated flag.
 func checkName(name string) error {
-	if slices.Contains(Roles, name) || name == "checks" {
+	if slices.Contains(Roles, name) || name == finding.ChecksReviewer {
 		return fmt.Errorf("the name %q is reserved: rename the file", name)
 	}
 	if name == "" || len(name) > 64 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
