@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -141,9 +140,7 @@ func newStatsCommand(a *app) *cobra.Command {
 				return err
 			}
 			if parsed == report.JSON {
-				encoder := json.NewEncoder(a.stdout)
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(log.Stats())
+				return report.WriteJSON(a.stdout, log.Stats(), "  ")
 			}
 			_, err = fmt.Fprint(a.stdout, log.Stats().Chart())
 			return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -89,12 +88,10 @@ func showPersonas(ctx context.Context, out io.Writer, names []string, format rep
 
 	switch {
 	case format == report.JSON:
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
+		return report.WriteJSON(out, struct {
 			SchemaVersion int            `json:"schema_version"`
 			Personas      []personaEntry `json:"personas"`
-		}{1, entries})
+		}{1, entries}, "  ")
 	case len(names) > 0:
 		_, err = io.WriteString(out, report.Plain(catalog[0].Source))
 	default:
