@@ -26,6 +26,11 @@ func Same(a, b Finding) bool {
 	return a.Hash() == b.Hash() && SameDefect(a, b)
 }
 
+// Covers reports whether d is about f: by its code and words, or by its whole ID if that is all d has.
+func (d Dismissal) Covers(f Finding) bool {
+	return Same(d.Finding, f) || d.Finding.Title == "" && d.Finding.ID == f.ID
+}
+
 // String is the dismissal as a report gives it: "dismissed by NAME: REASON".
 func (d Dismissal) String() string {
 	s := "dismissed"

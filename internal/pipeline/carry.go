@@ -51,7 +51,7 @@ func (r *run) carryBlockers() {
 	for _, c := range carries {
 		f := c.now
 		f.ID = c.was.ID
-		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return Dismisses(d, c.was) })
+		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return d.Covers(c.was) })
 		switch {
 		case c.proven:
 		case i < 0:
@@ -139,11 +139,6 @@ func (s *Session) Imported() string {
 	})
 	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %#v", imported, s.unlocated))
 	return fmt.Sprintf("%x", sum[:16])
-}
-
-// Dismisses reports whether d covers f: by its code and words, or by its whole ID if that is all d has.
-func Dismisses(d finding.Dismissal, f finding.Finding) bool {
-	return finding.Same(d.Finding, f) || d.Finding.Title == "" && d.Finding.ID == f.ID
 }
 
 // renumber gives a new suffix to each of this run's findings that has an older one's ID.

@@ -9,7 +9,6 @@ import (
 	"review/internal/feedback"
 	"review/internal/finding"
 	"review/internal/github"
-	"review/internal/pipeline"
 	"review/internal/result"
 	"review/internal/tree"
 )
@@ -174,7 +173,7 @@ func (c *command) of(f finding.Finding) finding.Dismissal {
 // dropDismissed removes dismissed findings from a report that no gate will see again.
 func dropDismissed(report *result.Report, dismissals []finding.Dismissal, mask func(string) string) {
 	report.Findings = slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
-		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return pipeline.Dismisses(d, f) })
+		i := slices.IndexFunc(dismissals, func(d finding.Dismissal) bool { return d.Covers(f) })
 		if i >= 0 {
 			f.Blocking = false
 			report.Dropped = append(report.Dropped, finding.Dropped{Finding: f, Stage: finding.StageDismissed, Reason: mask(dismissals[i].String())})
