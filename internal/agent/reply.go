@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"review/internal/text"
 )
 
 var errTruncated = errors.New("the answer was cut off at the output limit (limits.output_tokens)")
@@ -69,7 +71,7 @@ func closesBroken(broken, rest string) bool {
 }
 
 func isEmptyList(value json.RawMessage) bool {
-	return strings.Join(strings.Fields(string(value)), "") == "[]"
+	return text.Squeeze(string(value)) == "[]"
 }
 
 // beginsItem reports whether a broken object has started on an item of its list.

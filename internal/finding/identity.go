@@ -4,12 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+
+	"review/internal/text"
 )
 
 // Identity hashes what survives a re-run, a rewording and a rebase: the file,
 // the enclosing symbol and the whole source line, white space aside.
 func Identity(file, symbol, sourceLine string) string {
-	line := strings.Join(strings.Fields(sourceLine), "")
+	line := text.Squeeze(sourceLine)
 	sum := sha256.Sum256([]byte(file + "\x00" + symbol + "\x00" + line))
 	return hex.EncodeToString(sum[:4])
 }

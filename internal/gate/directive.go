@@ -20,7 +20,7 @@ func (r *run) honourDirectives() {
 		if !ok {
 			return ""
 		}
-		says := text.Clip(strings.Join(strings.Fields(d.Text), " "), 120)
+		says := text.Clip(text.OneLine(d.Text), 120)
 		if added && it.Severity.AtLeast(finding.P1) {
 			r.notes = append(r.notes, fmt.Sprintf("This change adds a directive at %s:%d (%s) that silences a %s finding: %s",
 				it.File, d.Line, says, it.Severity, it.Title))

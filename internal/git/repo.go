@@ -122,7 +122,7 @@ func (p *process) explain(err error) error {
 	if p.ctx.Err() != nil {
 		return fmt.Errorf("git %s: %w", p.name, p.ctx.Err())
 	}
-	message := strings.Join(strings.Fields(strings.TrimPrefix(p.stderr.String(), "fatal: ")), " ")
+	message := text.OneLine(strings.TrimPrefix(p.stderr.String(), "fatal: "))
 	return &failure{fmt.Sprintf("git %s: %s", p.name, cmp.Or(text.Clip(message, 500), err.Error())), err}
 }
 

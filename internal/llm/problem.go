@@ -108,7 +108,7 @@ func (m *model) explain(p *problem) string {
 	if e.secret() {
 		detail = strings.ReplaceAll(detail, e.key, "[key]")
 	}
-	detail = text.Clip(strings.Join(strings.Fields(detail), " "), 300)
+	detail = text.Clip(text.OneLine(detail), 300)
 	if p.status != 0 {
 		detail = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", p.status, detail), ": ")
 	}

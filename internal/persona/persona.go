@@ -83,7 +83,7 @@ func (p *Persona) readFrontMatter(source string) error {
 			return p.Name, nil
 		}),
 		"description": yamlfile.One(&p.Description, func(s string) (string, error) {
-			return strings.Join(strings.Fields(s), " "), nil
+			return text.OneLine(s), nil
 		}),
 		"when": p.readRules,
 	})

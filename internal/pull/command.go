@@ -39,7 +39,7 @@ func commandLines(body string) []string {
 	var found []string
 	fenced, continued := false, false
 	for _, raw := range text.Lines(body) {
-		line := strings.Join(strings.Fields(strings.TrimPrefix(raw, "\uFEFF")), " ")
+		line := text.OneLine(strings.TrimPrefix(raw, "\uFEFF"))
 		// People copy the command from our comment, backticks and all.
 		if strings.HasPrefix(line, "`/") {
 			line = strings.Replace(line, "`", "", 2)

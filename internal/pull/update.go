@@ -109,6 +109,5 @@ func rewritten(f finding.Finding, c *change.Change) bool {
 	if err != nil || secrets.HasMask(f.Quote) {
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
-	return !strings.Contains(squeeze(text.Decode(source)), squeeze(strings.TrimSuffix(f.Quote, "…")))
+	return !strings.Contains(text.Squeeze(text.Decode(source)), text.Squeeze(strings.TrimSuffix(f.Quote, "…")))
 }

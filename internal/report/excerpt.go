@@ -72,11 +72,11 @@ func quoteMarks(f finding.Finding) []mark {
 	if first < 0 || first >= len(lines) {
 		return marks
 	}
-	quote, source := squeeze(f.Quote), squeeze(strings.Join(lines[first:], ""))
+	quote, source := text.Squeeze(f.Quote), text.Squeeze(strings.Join(lines[first:], ""))
 	start := strings.Index(source, quote)
 	end := start + len(quote)
 	if start < 0 || quote == "" {
-		start, end = 0, len(squeeze(lines[first]))
+		start, end = 0, len(text.Squeeze(lines[first]))
 		if len(source) > 0 && strings.HasPrefix(quote, source) {
 			end = len(source) // the excerpt stops before the quote does
 		}
@@ -99,8 +99,6 @@ func quoteMarks(f finding.Finding) []mark {
 	}
 	return marks
 }
-
-func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
 
 // window fits a source line into room columns, sliding it to keep the start of
 // the mark in view. It also returns the mark's column and width.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"review/internal/text"
 )
 
 // Plain makes untrusted text safe for a terminal and a CI log. Line breaks and
@@ -15,7 +17,7 @@ func Plain(s string) string { return defuse(visible(s)) }
 // Line is Plain on one line: each run of white space becomes one space.
 func Line(s string) string { return defuse(oneLine(s)) }
 
-func oneLine(s string) string { return strings.Join(strings.Fields(visible(s)), " ") }
+func oneLine(s string) string { return text.OneLine(visible(s)) }
 
 // visible spells out the characters that would act on a display or hide from it.
 func visible(s string) string {

@@ -13,6 +13,7 @@ import (
 
 	"review/internal/finding"
 	"review/internal/result"
+	"review/internal/text"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -82,7 +83,7 @@ func TestWidthAndColourChangeOnlyTheLayout(t *testing.T) {
 			t.Errorf("too wide: %q", line)
 		}
 	}
-	if squeeze(narrow) != squeeze(render(t, Text, sample(), Options{})) {
+	if text.Squeeze(narrow) != text.Squeeze(render(t, Text, sample(), Options{})) {
 		t.Error("wrapping lost text")
 	}
 	if regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(render(t, Text, sample(), Options{Width: 60, Color: true}), "") != narrow {

@@ -25,6 +25,12 @@ func Lines(s string) []string {
 	return lines
 }
 
+// OneLine joins the words of s with single spaces.
+func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// Squeeze removes all white space from s.
+func Squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+
 // Clip shortens s to at most limit characters, marking the cut.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {

@@ -8,6 +8,7 @@ import (
 	"review/internal/change"
 	"review/internal/diff"
 	"review/internal/syntax"
+	"review/internal/text"
 )
 
 var (
@@ -29,7 +30,7 @@ func isCode(line diff.Line) bool { return !inert().MatchString(strings.TrimSpace
 
 // squeeze drops what a formatter may change: white space, closing punctuation and the kind of quotes.
 func squeeze(line string) string {
-	return strings.TrimRight(strings.ReplaceAll(strings.Join(strings.Fields(line), ""), "'", `"`), ",;")
+	return strings.TrimRight(strings.ReplaceAll(text.Squeeze(line), "'", `"`), ",;")
 }
 
 // An edit is the lines of code that a commit really changed: those that it

@@ -92,5 +92,5 @@ func (c *commit) isMechanical() bool { return mechanical().MatchString(c.subject
 // summary is what the commit says of the defect that it mends.
 func (c *commit) summary() string {
 	said := c.subject + ". " + trailer().ReplaceAllString(c.body, "")
-	return text.Clip("Mended later by: "+strings.Join(strings.Fields(said), " "), 500)
+	return text.Clip("Mended later by: "+text.OneLine(said), 500)
 }
