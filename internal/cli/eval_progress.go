@@ -25,11 +25,7 @@ type evalBar struct {
 }
 
 func (a *app) newEvalBar() *evalBar {
-	bar := &evalBar{w: a.stderr, started: time.Now()}
-	if a.getenv("TERM") != "dumb" {
-		bar.width = a.style(a.stderr).Width
-	}
-	return bar
+	return &evalBar{w: a.stderr, width: a.redrawWidth(), started: time.Now()}
 }
 
 func (b *evalBar) show(step eval.Step) {

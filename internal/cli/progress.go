@@ -24,11 +24,15 @@ type progress struct {
 }
 
 func (a *app) newProgress() *progress {
-	p := &progress{w: a.stderr, started: map[string]time.Time{}}
-	if a.getenv("TERM") != "dumb" {
-		p.width = a.style(a.stderr).Width
+	return &progress{w: a.stderr, width: a.redrawWidth(), started: map[string]time.Time{}}
+}
+
+// redrawWidth is the width of stderr if a line can be redrawn there, and else 0.
+func (a *app) redrawWidth() int {
+	if a.getenv("TERM") == "dumb" {
+		return 0
 	}
-	return p
+	return a.style(a.stderr).Width
 }
 
 func (p *progress) show(event pipeline.Event) {
