@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,7 +95,7 @@ func (d *doctor) checkGit(ctx context.Context) (root string) {
 		return "."
 	}
 	defer repo.Close()
-	output, _ := exec.CommandContext(ctx, "git", "version").Output()
+	output, _ := repo.Run(ctx, "version")
 	var major, minor int
 	_, err = fmt.Sscanf(string(output), "git version %d.%d", &major, &minor)
 	switch found := fmt.Sprintf("%s, in %s", strings.TrimSpace(string(output)), repo.Root); {
