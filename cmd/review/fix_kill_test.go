@@ -3,17 +3,14 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"review/internal/finding"
 	"review/internal/testkit/gitrepo"
-	"review/internal/testkit/modelserver"
 )
 
 // TestKilledWhileWriting kills autofix at the first sign of a write: a new file in the folder, or a new size.
@@ -31,22 +28,11 @@ func TestKilledWhileWriting(t *testing.T) {
 		base[path], head[path] = after, before
 		defect.Edits = append(defect.Edits, finding.Edit{File: path, Old: "limit = 10", New: "limit = 100"})
 	}
-	answer, err := json.Marshal(map[string][]finding.Finding{"findings": {defect}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	model := modelserver.Start(modelserver.Options{Handler: func(r modelserver.Request) modelserver.Answer {
-		if r.Role == "reviewer/correctness" {
-			return modelserver.Answer{Text: string(answer)}
-		}
-		return modelserver.Default(r)
-	}})
-	t.Cleanup(model.Close)
 	repo := gitrepo.New(t)
 	repo.Commit("Start", base)
 	repo.Git("switch", "--quiet", "--create", "limits")
 	repo.Commit("Lower the limits", head)
-	s := &shop{repo, t, model, slices.Concat(isolatedEnv(t.TempDir()), model.Env("openai"))}
+	s := openShop(t, repo, defect)
 	site := filepath.Join(s.Dir, "site")
 
 	killMidway := func() {

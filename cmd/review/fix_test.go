@@ -37,7 +37,7 @@ func Mean(items []int) int {
 }
 `
 
-// A shop is a repository with faultyCart on a branch, and a model that finds its three defects.
+// A shop is a repository with a faulty branch, and a model that finds its defects.
 type shop struct {
 	*gitrepo.Repo
 	t     *testing.T
@@ -45,6 +45,7 @@ type shop struct {
 	env   []string
 }
 
+// newShop has faultyCart and its three defects.
 func newShop(t *testing.T, verify string) *shop {
 	repo := gitrepo.New(t)
 	repo.Commit("Start", map[string]string{".ai-sdlc/review.yaml": fmt.Sprintf("personas: [correctness]\nverify: %q\n", verify)})
@@ -57,11 +58,16 @@ func newShop(t *testing.T, verify string) *shop {
 			Edits: []finding.Edit{{File: "cart.go", Old: old, New: replacement}},
 		}
 	}
-	answer, err := json.Marshal(map[string][]finding.Finding{"findings": {
+	return openShop(t, repo,
 		defect(4, "Loop overruns", "i <= len(items)", "i < len(items)"),
 		defect(11, "Discount multiplies", "price * 10", "price / 10"),
 		defect(15, "Mean divides by zero", "/ len(items)", "/ max(1, len(items))"),
-	}})
+	)
+}
+
+// openShop starts a model whose correctness reviewer reports the defects.
+func openShop(t *testing.T, repo *gitrepo.Repo, defects ...finding.Finding) *shop {
+	answer, err := json.Marshal(map[string][]finding.Finding{"findings": defects})
 	if err != nil {
 		t.Fatal(err)
 	}
