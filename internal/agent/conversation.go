@@ -181,8 +181,8 @@ func overflowed(err error) bool {
 	return ok && fault.Kind == llm.Overflow
 }
 
-// Ask puts one question, without tools, and decodes the JSON object that has
-// the given key into answer. It stores the reply only if check accepts it.
+// Ask puts one question, without tools, and returns the reply's JSON object that
+// has the given key. It stores the reply only if check accepts it.
 func Ask[T any](ctx context.Context, client llm.Client, request llm.Request, key string, check func(T) error) (T, result.Usage, error) {
 	var answer T
 	reply, err := client.Complete(ctx, request)
