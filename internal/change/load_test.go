@@ -172,33 +172,40 @@ func TestHookInLinkedWorktree(t *testing.T) {
 	expect(t, load(t, change.Options{Dir: r.Dir, Staged: true}))
 }
 
-func TestShallowClones(t *testing.T) {
+func TestPartialClones(t *testing.T) {
 	r, fork := forked(t)
 	head := r.Commit("More", files{"é.go": "new\nmore\n"})
 	r.Git("update-ref", "refs/pull/7/head", head)
 	r.Git("switch", "-q", "main")
+	r.Git("branch", "develop", "topic")
 	tip := r.Git("rev-parse", "main")
 	for name, c := range map[string]struct {
 		branch  string
 		options change.Options
 	}{
 		"default":      {"topic", change.Options{}},
+		"on develop":   {"develop", change.Options{}},
 		"base by name": {"topic", change.Options{Base: "origin/main"}},
 		"base by hash": {"topic", change.Options{Base: tip, Head: "HEAD"}},
 		"ancestor":     {"topic", change.Options{Base: "HEAD~2"}},
 		"branch":       {"main", change.Options{Head: "topic"}},
 		"pull request": {"main", change.Options{Base: tip, Head: head, Fetch: []string{"refs/heads/deleted", "refs/pull/7/head"}}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			clone := r.Clone("--depth=1", "--branch="+c.branch)
-			refs := clone.Git("show-ref", "--head")
-			c.options.Dir = clone.Dir
-			got := load(t, c.options)
-			expect(t, got, "é.go +2-0")
-			if got.Base.Name != fork || clone.Git("show-ref", "--head") != refs {
-				t.Errorf("base %s, want %s; refs %s", got.Base.Name, fork, clone.Git("show-ref", "--head"))
-			}
-		})
+		for _, cut := range []string{"--depth=1", "--single-branch"} {
+			t.Run(name+" "+cut, func(t *testing.T) {
+				clone := r.Clone(cut, "--branch="+c.branch)
+				refs := clone.Git("show-ref", "--head")
+				c.options.Dir = clone.Dir
+				// The first time deepens the clone to its root, after which it is no longer shallow.
+				for range 2 {
+					got := load(t, c.options)
+					expect(t, got, "é.go +2-0")
+					if got.Base.Name != fork || clone.Git("show-ref", "--head") != refs {
+						t.Errorf("base %s, want %s; refs %s", got.Base.Name, fork, clone.Git("show-ref", "--head"))
+					}
+				}
+			})
+		}
 	}
 	clone := r.Clone("--depth=1", "--no-single-branch", "--branch=topic")
 	refuse(t, change.Options{Dir: clone.Dir, Base: "--upload-pack=x"}, "has no such ref")

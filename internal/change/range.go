@@ -79,11 +79,13 @@ func (f *rangeFinder) findTip(ctx context.Context) (name string, err error) {
 		if f.tip, err = f.repo.Resolve(ctx, name); err != nil {
 			return "", err
 		}
-	} else if f.repo.Shallow {
-		// A CI checkout holds one branch, but its remote knows the default one.
-		// Without an answer, the lack of a default branch is reported below.
-		name = "origin/HEAD"
-		f.tip, _ = f.repo.FetchRef(ctx, "HEAD")
+	}
+	if last := path.Base(name); last != "HEAD" && last != "main" && f.repo.Partial(ctx) {
+		// A CI checkout holds one branch, and if that is develop, the guess compares it
+		// with itself. The remote knows the default one; without an answer, the guess stands.
+		if tip, err := f.repo.FetchRef(ctx, "HEAD"); err == nil {
+			name, f.tip = "origin/HEAD", tip
+		}
 	}
 	switch {
 	case firstPush && (f.tip == "" || f.tip == f.head):
@@ -124,7 +126,7 @@ func (f *rangeFinder) isBeforeRoot(ctx context.Context, ref string) bool {
 }
 
 // resolve finds a ref. It turns to the remote only if the options name things
-// to fetch or the clone is shallow, so a typing mistake costs no network call.
+// to fetch or the clone is partial, so a typing mistake costs no network call.
 func (f *rangeFinder) resolve(ctx context.Context, ref string) (string, error) {
 	if strings.Contains(ref, "..") {
 		return "", fmt.Errorf("%q is a range; give its two ends as --base and --head", ref)
@@ -133,7 +135,7 @@ func (f *rangeFinder) resolve(ctx context.Context, ref string) (string, error) {
 	if !errors.Is(err, git.ErrUnknownRef) {
 		return commit, err
 	}
-	if !f.repo.Shallow && len(f.options.Fetch) == 0 {
+	if len(f.options.Fetch) == 0 && !f.repo.Partial(ctx) {
 		return "", fmt.Errorf("%w; check the spelling, or git fetch it first", err)
 	}
 	var failed error

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,16 @@ func (r *Repo) RemoteURL(ctx context.Context) (string, error) {
 	}
 	out, err := r.Run(ctx, "config", "--get", "remote."+remote+".url")
 	return strings.TrimSpace(string(out)), err
+}
+
+// Partial reports whether the clone is shallow or follows only some of the
+// remote's branches, as CI checkouts do, so that a ref may be missing by design.
+func (r *Repo) Partial(ctx context.Context) bool {
+	if r.Shallow {
+		return true
+	}
+	refspecs, err := r.Run(ctx, "config", "--get-regexp", `^remote\..*\.fetch$`)
+	return err == nil && !bytes.Contains(refspecs, []byte("*"))
 }
 
 // Fetch brings in the objects of refspecs or commits, and with deepen above 0
