@@ -170,6 +170,11 @@ func TestPrePushHook(t *testing.T) {
 	f.commit(map[string]string{"cart.go": cart(pastTheEnd...)})
 	f.says(nil, loopClaim())
 	f.has(laptop.exec(1, "git", "push", f.origin, "main").output, "Loop reads past")
+
+	t.Log("its first push")
+	empty := t.TempDir()
+	f.git(empty, "init", "-q", "--bare")
+	f.has(laptop.exec(1, "git", "push", empty, "main").output, "Loop reads past")
 }
 
 func TestPullPushOfANewBranchAtTheDefaultOne(t *testing.T) {
