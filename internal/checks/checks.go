@@ -87,7 +87,8 @@ func (c check) candidate(f fault) finding.Candidate {
 		found.Origin, found.Confidence = finding.FromProof, finding.Proven
 	}
 	if len(f.edits) > 0 {
-		found.AutofixClass, found.Owner = finding.SafeAuto, finding.ReviewFixer
+		// A check gives an edit only where the syntax tree shows it to be safe.
+		found.AutofixClass, found.Owner, found.RequiresVerification = finding.SafeAuto, finding.ReviewFixer, false
 	}
 	if c.category == finding.Security {
 		found.Owner = finding.Human // only a person can revoke a credential

@@ -23,11 +23,24 @@ func (x *extractor) mark(n node) {
 	case x.language.Family() == JavaScript:
 		x.markScript(n)
 	case x.language == Python || x.language == PHP:
-		switch n.first().text() {
-		case "breakpoint", "pdb.set_trace", "ipdb.set_trace", "pudb.set_trace", "xdebug_break":
+		if callsDebugger(n) {
 			x.addDebugger(n, n.parent())
 		}
 	}
+}
+
+func callsDebugger(n node) bool {
+	return n.is(call) && slices.Contains([]string{"breakpoint", "pdb.set_trace", "ipdb.set_trace", "pudb.set_trace", "xdebug_break"}, n.first().text())
+}
+
+// onlyDebuggers reports whether a Python block would be empty without its debugger calls.
+func onlyDebuggers(body node) bool {
+	for statement := range body.parts() {
+		if !callsDebugger(statement.first()) {
+			return false
+		}
+	}
+	return true
 }
 
 // dropRedefinedMarks removes the marks whose name the file gives another meaning.
@@ -44,7 +57,7 @@ func (x *extractor) addDebugger(n, statement node) {
 	m := Mark{Kind: Debugger, Line: n.line(), Text: n.text()}
 	if statement.parent().is(block) && (statement == n || statement.kind() == "expression_statement" && statement.first() == n) {
 		m.Text, m.Fixable = statement.text(), true
-		if x.language == Python && statement.parent().first() == statement && !following(statement, comment).exists() {
+		if x.language == Python && statement.parent().first() == statement && onlyDebuggers(statement.parent()) {
 			m.Replacement = "pass"
 		}
 	}
