@@ -43,5 +43,8 @@ func writePlan(w io.Writer, plan pipeline.Plan, format report.Format) error {
 	if plan.RunTokens > 0 && plan.EstimatedTokens > plan.RunTokens {
 		fmt.Fprintf(out, "That is over limits.run_tokens (%d), so the review would be incomplete.\n", plan.RunTokens)
 	}
+	for _, note := range plan.Notes {
+		fmt.Fprintf(out, "Note: %s\n", report.Line(note))
+	}
 	return out.Flush()
 }

@@ -20,6 +20,8 @@ type Plan struct {
 	EstimatedTokens int `json:"estimated_tokens"`
 	// RunTokens is the cap on the run; 0 is none.
 	RunTokens int `json:"run_tokens"`
+	// Notes are those that the report would have from the stages without a model.
+	Notes []string `json:"notes"`
 }
 
 // A PlannedReviewer is a persona that would be asked.
@@ -40,10 +42,13 @@ type PlannedPart struct {
 func (s *Session) Plan(ctx context.Context, history History) (Plan, error) {
 	plan := Plan{
 		SchemaVersion: result.SchemaVersion, Scope: s.Blank().Scope, Model: s.Model, RunTokens: s.Policy.Config.Limits.RunTokens,
-		Reviewers: []PlannedReviewer{}, Parts: []PlannedPart{}, Excluded: []result.Coverage{},
+		Reviewers: []PlannedReviewer{}, Parts: []PlannedPart{}, Excluded: []result.Coverage{}, Notes: []string{},
 	}
 	if err := s.convene(ctx, history); err != nil {
 		return plan, err
+	}
+	for _, note := range s.notes {
+		plan.Notes = append(plan.Notes, s.Mask(note))
 	}
 	for _, file := range s.Change.Files {
 		if file.Excluded != "" {

@@ -161,7 +161,9 @@ func (s *Session) readImports(context.Context) error {
 func (s *Session) selectReviewers(context.Context) (err error) {
 	included := s.Change.Included()
 	if named := s.namedPersonas(); len(named) > 0 {
-		s.selected, err = s.Policy.Personas.Named(named)
+		if s.selected, err = s.Policy.Personas.Named(named); err != nil && s.policyOrigin() == policy.FromBase {
+			err = fmt.Errorf("%w\npersonas are read from the base: --policy worktree tries one that isn't merged yet", err)
+		}
 	} else if !s.Options.Model.Off {
 		s.selected = s.Policy.Personas.Select(persona.Subject{
 			Files: included, Head: s.Change.Head.Tree, Syntax: s.analysis.Head,
