@@ -121,7 +121,7 @@ func (p *Panel) elsewhere(part *Part, limit int) string {
 		file := &p.Change.Files[i]
 		shown, whole := part.shows(file.Path)
 		switch {
-		case whole, file.Excluded != "" && len(file.Hunks) == 0 && !file.Binary:
+		case whole, file.Untracked:
 			// Untracked files differ from one checkout to the next, and are no part of the change.
 		case out.Len() > limit:
 			omitted++
