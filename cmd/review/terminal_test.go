@@ -136,7 +136,7 @@ func TestBulkActionsInATerminal(t *testing.T) {
 	if len(hub.Issues()) != 0 || len(s.model.Requests("validator")) != 3 {
 		t.Error("issues must be validated, and wait for a yes")
 	}
-	term.send("y", "Filed 3 issues.")
+	term.send("y", "3 issues on file.")
 	term.send("A", "Apply these 3 fixes?")
 	term.send("y", "nothing blocks")
 	term.send("q", "")

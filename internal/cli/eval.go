@@ -26,8 +26,6 @@ func newEvalCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval",
 		Short: "Back-test the gate on commits whose defects are known",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newEvalRunCommand(a), newEvalMineCommand(a))
 	return cmd
@@ -93,7 +91,7 @@ It exits 0 whatever the scores, and 3 if any review was incomplete.`,
 	flags.StringVar(&f.failOn, "fail-on", "", "the least `SEVERITY` that blocks: P0, P1, P2 or P3 (default P1)")
 	flags.StringSliceVar(&review.Personas, "personas", nil, "ask exactly these `NAMES`, separated by commas")
 	addChoice(cmd, &review.Policy, "policy", "read .ai-sdlc/ from each commit's parent (the default), or try today's", policy.FromBase, policy.FromWorktree)
-	flags.DurationVar(&review.Timeout, "timeout", 0, "the deadline for each review, such as 10m (default: limits.run_timeout)")
+	flags.DurationVar(&review.Timeout, "timeout", 0, "the deadline for each review's model calls, such as 10m (default: limits.run_timeout)")
 	return cmd
 }
 

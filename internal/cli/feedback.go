@@ -32,9 +32,6 @@ func newFeedbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "feedback",
 		Short: "Record which findings were right, and see how often they are",
-		// Without these two, cobra answers a mistyped subcommand with help and exit 0.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	for _, build := range feedbackCommands {
 		cmd.AddCommand(build(a))
@@ -125,28 +122,24 @@ func (a *app) checkoutFeedback(ctx context.Context) (root string, log feedback.L
 }
 
 func newStatsCommand(a *app) *cobra.Command {
-	var format string
+	format := report.Text
 	cmd := &cobra.Command{
 		Use:   "stats",
 		Short: "Show the reviewers' precision by category, persona and anchor",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			parsed, err := report.ParseFormat(format)
-			if err != nil || parsed != report.Text && parsed != report.JSON {
-				return fmt.Errorf("--format %q: statistics come as text or json", format)
-			}
 			_, log, err := a.checkoutFeedback(cmd.Context())
 			if err != nil {
 				return err
 			}
-			if parsed == report.JSON {
+			if format == report.JSON {
 				return report.WriteJSON(a.stdout, log.Stats(), "  ")
 			}
 			_, err = fmt.Fprint(a.stdout, log.Stats().Chart())
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", string(report.Text), "text or json")
+	addChoice(cmd, &format, "format", "the format on standard output", report.Text, report.JSON)
 	return cmd
 }
 

@@ -53,6 +53,13 @@ Exit codes:
 	for _, build := range commands {
 		root.AddCommand(build(a))
 	}
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if !cmd.Runnable() {
+			// Without these two, cobra answers a mistyped subcommand with help and exit 0.
+			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 	return a.exitCode(ctx, root.ExecuteContext(ctx))
 }
 

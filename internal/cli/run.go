@@ -63,7 +63,7 @@ default branch, and in CI the event's base and head.`,
 	flags.StringVar(&f.failOn, "fail-on", "", "the least `SEVERITY` that blocks: P0, P1, P2, P3, or never to exit 0 (default P1)")
 	addChoice(cmd, &f.onIncomplete, "on-incomplete", "whether an incomplete review exits 3 or 0", "fail", "warn")
 	f.model.add(cmd)
-	flags.DurationVar(&f.options.Timeout, "timeout", 0, "the deadline for the whole review, such as 10m (default: limits.run_timeout)")
+	flags.DurationVar(&f.options.Timeout, "timeout", 0, "the deadline for all the model calls together, such as 10m (default: limits.run_timeout)")
 	flags.StringSliceVar(&f.options.Personas, "personas", nil, "ask exactly these `NAMES`, separated by commas")
 	flags.StringArrayVar(&f.options.Imports, "import", nil, "judge the findings in `FILE` too: SARIF, rdjsonl or verdict JSON (repeatable)")
 	addChoice(cmd, &f.options.Policy, "policy", "where to read .ai-sdlc/", policy.FromBase, policy.FromWorktree)

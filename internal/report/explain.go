@@ -40,7 +40,11 @@ func fates(r *result.Report) []Fate {
 		}
 	}
 	for _, d := range r.Dropped {
-		all = append(all, Fate{d.Finding, "dropped", fmt.Sprintf("%s: %s", d.Stage, d.Reason)})
+		reason := d.Reason
+		if !strings.HasPrefix(reason, string(d.Stage)) { // a dismissal says so itself
+			reason = fmt.Sprintf("%s: %s", d.Stage, reason)
+		}
+		all = append(all, Fate{d.Finding, "dropped", reason})
 	}
 	for i, fate := range all {
 		for _, fix := range r.Fixes {

@@ -102,7 +102,7 @@ func (m *model) file(items []*item) {
 				m.complain(fmt.Sprintf("Filed %d of %d: %v", len(addresses), len(items), failure))
 				return
 			}
-			m.say("Filed " + text.Count(len(items), "issue") + ". A blocker still blocks until it is fixed or dismissed.")
+			m.say(text.Count(len(items), "issue") + " on file. A blocker still blocks until it is fixed or dismissed.")
 		}
 	})
 }
