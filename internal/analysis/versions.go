@@ -113,7 +113,7 @@ func (v versionFinder) findIn(subject, dir string) string {
 				v.texts[file] = text.Decode(src)
 			}
 			if found := capture(s.pattern, v.texts[file]); found != "" {
-				return fmt.Sprintf("%s %s (%s)", subject, text.Clip(strings.Join(strings.Fields(found), " "), 60), oneLine(file))
+				return fmt.Sprintf("%s %s (%s)", subject, text.Clip(text.OneLine(found), 60), oneLine(file))
 			}
 		}
 	}

@@ -89,7 +89,7 @@ func (s *source) opensLine(offset int) bool {
 // signature puts a declaration's head on one bounded line.
 func signature(head string) string {
 	const limit = 300
-	head = strings.Join(strings.Fields(text.Clip(head, 4*limit)), " ")
+	head = text.OneLine(text.Clip(head, 4*limit))
 	head = strings.ReplaceAll(strings.ReplaceAll(head, "( ", "("), ", )", ")")
 	return text.Clip(strings.TrimRight(strings.ReplaceAll(head, " )", ")"), " {:;="), limit)
 }

@@ -21,7 +21,7 @@ import (
 	rust "github.com/tree-sitter/tree-sitter-rust/bindings/go"
 	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
 
-	"review/internal/syntax/allocator"
+	"review/internal/syntax/native"
 )
 
 const (
@@ -38,6 +38,8 @@ func Missing() string { return "" }
 type parserTables struct {
 	language *sitter.Language
 	*vocabulary
+	// named is that field of each kind, as C reads it.
+	named []bool
 }
 
 var parsers = map[Language]func() parserTables{
@@ -56,7 +58,7 @@ var parsers = map[Language]func() parserTables{
 
 func load(language Language, pointer func() unsafe.Pointer) func() parserTables {
 	return sync.OnceValue(func() parserTables {
-		allocator.UseLibc()
+		native.UseLibc()
 		l := sitter.NewLanguage(pointer())
 		v := &vocabulary{language: language, fields: make([]string, l.FieldCount()+1)}
 		roles := rolesOf(language)
@@ -71,7 +73,11 @@ func load(language Language, pointer func() unsafe.Pointer) func() parserTables 
 		for id := 1; id < len(v.fields); id++ {
 			v.fields[id] = l.FieldNameForId(uint16(id))
 		}
-		return parserTables{l, v}
+		named := make([]bool, len(v.kinds))
+		for id, k := range v.kinds {
+			named[id] = k.named
+		}
+		return parserTables{l, v, named}
 	})
 }
 
@@ -131,35 +137,13 @@ func (p parserTables) parse(ctx context.Context, code string) (*flatTree, error)
 	if tree == nil || ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return &flatTree{newSource(code), p.vocabulary, p.flatten(tree.RootNode())}, nil
-}
-
-// flatten copies a tree out of C in one walk, so that nothing else pays for cgo calls.
-func (p parserTables) flatten(root *sitter.Node) []record {
-	records := make([]record, 0, root.DescendantCount())
-	broken := root.HasError()
-	cursor := root.Walk()
-	defer cursor.Close()
-	for parent := int32(-1); ; {
-		n := cursor.Node()
-		r := record{
-			kind: min(n.KindId(), uint16(len(p.kinds)-1)), field: cursor.FieldId(),
-			start: int32(n.StartByte()), end: int32(n.EndByte()), parent: parent, after: int32(len(records) + 1),
-		}
-		if broken {
-			r.missing, r.broken = n.IsMissing(), n.HasError()
-		}
-		records = append(records, r)
-		if p.kinds[r.kind].named && cursor.GotoFirstChild() {
-			parent = r.after - 1
-			continue
-		}
-		for !cursor.GotoNextSibling() {
-			if !cursor.GotoParent() {
-				return records
-			}
-			records[parent].after = int32(len(records))
-			parent = records[parent].parent
-		}
+	nodes, err := native.Flatten(tree.RootNode(), p.named)
+	if err != nil {
+		return nil, err
 	}
+	records := make([]record, len(nodes))
+	for i, n := range nodes {
+		records[i] = record{n.Kind, n.Field, n.Start, n.End, n.Parent, n.After, n.Missing, n.Broken}
+	}
+	return &flatTree{newSource(code), p.vocabulary, records}, nil
 }

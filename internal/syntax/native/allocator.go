@@ -1,7 +1,7 @@
 //go:build cgo
 
-// Package allocator chooses how tree-sitter gets its memory.
-package allocator
+// Package native reaches past tree-sitter's Go binding where that is slow.
+package native
 
 /*
 extern void ts_set_allocator(void *, void *, void *, void *);
